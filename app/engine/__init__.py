@@ -1,0 +1,1 @@
+"""The recommender itself: arrays in, arrays out."""
