@@ -1,0 +1,206 @@
+"""Run an exported genre network on ONNX Runtime. Heavy libraries load on first use."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from app.audio.constants import BANDS, FRAGMENT_FRAMES, FRONT_END
+from app.audio.errors import AudioError, ModelError
+
+if TYPE_CHECKING:
+    from app.audio.decoder import Source
+    from app.audio.features import Floats
+
+SHIPPED_MODEL = Path(__file__).with_name("genres.onnx")
+METADATA_KEY = "segue"
+INPUT = "spectrogram"
+OUTPUTS = ["logits", "embedding"]
+
+_CUDA = "CUDAExecutionProvider"
+_CPU = "CPUExecutionProvider"
+_CUDA_SONGS = 16
+# cuDNN plans anew for each input shape, so batches are padded to a multiple of this.
+_CUDA_FRAGMENTS = 32
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str  # Ends in a hash of the file, so it changes with the weights.
+    labels: tuple[str, ...]
+    dims: int  # of the embedding
+
+
+@dataclass(frozen=True)
+class Analysis:
+    genres: Floats  # Probabilities, in the order of the model's labels.
+    embedding: Floats
+    duration_s: float
+
+
+@dataclass(frozen=True)
+class _Heard:
+    spectrograms: Floats
+    duration_s: float
+
+
+def read_model_info(path: Path | None = None) -> ModelInfo:
+    """Describe a model file, or the shipped model for None."""
+    path = path or SHIPPED_MODEL
+    try:
+        return _read_info(path, path.stat().st_mtime_ns)
+    except OSError as error:
+        raise ModelError(f"the model {path} cannot be read: {error.strerror}") from error
+
+
+@lru_cache(maxsize=8)
+def _read_info(path: Path, _modified: int) -> ModelInfo:
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()
+    session = _open_session(path, _CPU, optimise=False)
+    try:
+        metadata = json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+        info = ModelInfo(f"{metadata['network']}-{digest[:8]}", tuple(metadata["labels"]), metadata["dims"])
+        front_end = metadata["front_end"]
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"the model {path} was not exported by segue-train: it has no labels") from error
+    if front_end != FRONT_END:
+        raise ModelError(f"the model {path} expects the front end {front_end}, and Segue's is {FRONT_END}")
+    return info
+
+
+class GenreModel:
+    """A loaded network. Make one per process, after any fork. `device` is "auto", "cpu" or "cuda"."""
+
+    def __init__(self, path: Path | None = None, device: str = "auto") -> None:
+        if device not in ("auto", "cpu", "cuda"):
+            raise ModelError(f"unknown device {device!r}: choose auto, cpu or cuda")
+        path = path or SHIPPED_MODEL
+        self.info = read_model_info(path)
+        if device != "cpu":
+            try:
+                self._session, self.device = _open_cuda_session(path), "cuda"
+                return
+            except ModelError:
+                if device == "cuda":
+                    raise
+        self._session, self.device = _open_session(path, _CPU), "cpu"
+
+    def analyse(self, source: Source) -> Analysis:
+        """Analyse a path or a seekable binary file. Raises `AudioError`."""
+        return self._summarise([_hear(source)])[0]
+
+    def analyse_many(self, sources: Iterable[Source]) -> Iterator[Analysis | AudioError]:
+        """One result per source, in order. On CUDA sources are read ahead, so they must stay open."""
+        if self.device == "cuda":
+            heard, size = _hear_ahead(sources, ahead=2 * _CUDA_SONGS), _CUDA_SONGS
+        else:
+            heard, size = map(_hear_or_fail, sources), 1
+        while batch := list(islice(heard, size)):
+            analyses = iter(self._summarise([song for song in batch if isinstance(song, _Heard)]))
+            yield from (next(analyses) if isinstance(song, _Heard) else song for song in batch)
+
+    def run(self, spectrograms: Floats) -> tuple[Floats, Floats]:
+        """Logits and embeddings, a row for each of (fragments, frames, bands) from `log_mel`."""
+        count = len(spectrograms)
+        if self.device == "cuda":
+            spectrograms = np.pad(spectrograms, ((0, -count % _CUDA_FRAGMENTS), (0, 0), (0, 0)))
+        logits, embeddings = self._session.run(OUTPUTS, {INPUT: spectrograms})
+        return logits[:count], embeddings[:count]
+
+    def _summarise(self, songs: Sequence[_Heard]) -> list[Analysis]:
+        if not songs:
+            return []
+        logits, embeddings = self.run(np.concatenate([song.spectrograms for song in songs]))
+        if not (np.isfinite(logits).all() and np.isfinite(embeddings).all()):
+            raise ModelError(f"the model {self.info.name} gives values that are not finite numbers")
+        analyses, end = [], 0
+        for song in songs:
+            start, end = end, end + len(song.spectrograms)
+            genres = softmax(logits[start:end].mean(axis=0))
+            analyses.append(Analysis(genres, embeddings[start:end].mean(axis=0), song.duration_s))
+        return analyses
+
+
+def softmax(logits: Floats) -> Floats:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    probabilities: Floats = odds / odds.sum(axis=-1, keepdims=True)
+    return probabilities
+
+
+def _hear(source: Source) -> _Heard:
+    from app.audio.features import log_mel
+    from app.audio.fragments import read_fragments
+
+    fragments = read_fragments(source)
+    return _Heard(log_mel(fragments.samples), fragments.duration_s)
+
+
+def _hear_or_fail(source: Source) -> _Heard | AudioError:
+    try:
+        return _hear(source)
+    except AudioError as error:
+        return error
+
+
+def _hear_ahead(sources: Iterable[Source], *, ahead: int) -> Iterator[_Heard | AudioError]:
+    """Decode on threads, in order, never more than `ahead` songs before the consumer."""
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        pending: deque[Future[_Heard | AudioError]] = deque()
+        for source in sources:
+            pending.append(pool.submit(_hear_or_fail, source))
+            if len(pending) >= ahead:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def import_runtime() -> Any:
+    """ONNX Runtime, with its telemetry off: it reads the switch on import."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    return onnxruntime
+
+
+def _open_session(path: Path, provider: str, *, optimise: bool = True) -> Any:
+    runtime = import_runtime()
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 3
+    if not optimise:
+        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    settings = {}
+    if provider == _CUDA:
+        # CUDA has no int8 convolution here: this turns the weights into floats once, at load.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
+        settings = {"cudnn_conv_algo_search": "HEURISTIC"}
+    try:
+        return runtime.InferenceSession(path, options, providers=[(provider, settings)], enable_fallback=0)
+    except Exception as error:  # ONNX Runtime's errors share no base class.
+        raise ModelError(f"the model {path} cannot be loaded on {provider}: {error}") from error
+
+
+def _open_cuda_session(path: Path) -> Any:
+    """A session that has really run on CUDA. Left alone, ONNX Runtime would fall back to the CPU."""
+    runtime = import_runtime()
+    if _CUDA not in runtime.get_available_providers():
+        raise ModelError("CUDA is not in use: this ONNX Runtime is the CPU build; run scripts/use-gpu")
+    runtime.preload_dlls()  # Finds the CUDA and cuDNN libraries that pip installed.
+    session = _open_session(path, _CUDA)
+    if _CUDA not in session.get_providers():
+        raise ModelError("CUDA is not in use: ONNX Runtime could not load the driver, CUDA or cuDNN")
+    try:
+        session.run(OUTPUTS, {INPUT: np.zeros((_CUDA_FRAGMENTS, FRAGMENT_FRAMES, BANDS), np.float32)})
+    except Exception as error:
+        raise ModelError(f"CUDA is not in use: a trial run failed: {error}") from error
+    return session
