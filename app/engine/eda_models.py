@@ -76,8 +76,11 @@ class Umda:
 class Permutation:
     """A probability for each (label, weight) tuple. The state holds each label's cumulative ones."""
 
-    tolerance = 1e-3
+    tolerance = 2e-3
     _LEARNING_RATE = 0.3
+    # A selected tuple lends this share of its count to each neighbouring weight. Without it, a weight
+    # that chance removed early could never return.
+    _SPREAD = 1 / 16
 
     def __init__(self, xp: Any, device: str, *, labels: int, seed: int) -> None:
         strata, offsets = _strata(labels, seed)
@@ -85,6 +88,13 @@ class Permutation:
         self._places = xp.asarray(strata + POPULATION * np.arange(labels)[:, None], device=device)
         self._offsets = xp.asarray(offsets, device=device)
         self._grid = xp.asarray(GRID, device=device)
+        # Turns counts into cumulative counts; the spread stops at the ends of the grid.
+        ones = np.ones((len(GRID), len(GRID)))
+        running = self._SPREAD * (np.triu(ones, -1) + np.triu(ones, 1)) + (1 - 2 * self._SPREAD) * np.triu(
+            ones
+        )
+        running[:, -1] = 1
+        self._accumulate = xp.asarray(running, device=device)
 
     def start(self, mean_song: Array) -> Array:
         even = self._xp.asarray(np.arange(1, len(GRID) + 1) / len(GRID), device=self._device)
@@ -94,21 +104,21 @@ class Permutation:
         xp = self._xp
         # The draws are evenly spaced, so the first one past each tuple is found without a search.
         ends = xp.astype(state * POPULATION + self._offsets[generation], xp.int64)
-        steps = self._at_most(ends, POPULATION + 1)[:, :, :POPULATION]
+        steps = xp.cumulative_sum(self._tally(ends, POPULATION + 1)[:, :, :POPULATION], axis=2)
         by_stratum = xp.reshape(self._grid[steps], (len(state), -1))
         return by_stratum[:, self._places[generation]]
 
     def learn(self, state: Array, selected: Array) -> Array:
         xp = self._xp
         steps = xp.astype((selected - GRID[0]) / (GRID[1] - GRID[0]) + 0.5, xp.int64)
-        counts = xp.astype(self._at_most(steps, len(GRID)), xp.float64)
+        counts = xp.astype(self._tally(steps, len(GRID)), xp.float64) @ self._accumulate
         return state * (1 - self._LEARNING_RATE) + counts * (self._LEARNING_RATE / SELECTED)
 
-    def _at_most(self, values: Array, size: int) -> Array:
-        """For each listener and label, how many of its values are at most 0, 1, ... size - 1."""
+    def _tally(self, values: Array, size: int) -> Array:
+        """For each listener and label, how many of its values are 0, 1, ... size - 1."""
         xp = self._xp
         listeners, labels, _ = values.shape
         cells = listeners * labels * size
         bases = xp.reshape(xp.arange(0, cells, size, device=self._device), (listeners, labels, 1))
         counts = xp.bincount(xp.reshape(values + bases, (-1,)), minlength=cells)
-        return xp.cumulative_sum(xp.reshape(counts, (listeners, labels, size)), axis=2)
+        return xp.reshape(counts, (listeners, labels, size))
