@@ -116,7 +116,7 @@ def _evolve(xp: Any, model: Model, songs: Array, counts: Array) -> tuple[Array, 
         fitness = _fitness(xp, songs, counts, population)
         order = xp.argsort(-fitness, axis=1, stable=True)[:, :SELECTED]
         fitness = xp.take_along_axis(fitness, order, axis=1)
-        selected = xp.take_along_axis(population, order[:, None, :], axis=2)
+        selected = _take_individuals(xp, population, order)
 
         improved = fitness[:, 0] > best_fitness[active]
         best[active[improved]] = selected[improved, :, 0]
@@ -131,6 +131,13 @@ def _evolve(xp: Any, model: Model, songs: Array, counts: Array) -> tuple[Array, 
             active, state, songs, counts = active[going], state[going], songs[going], counts[going]
     unit = best / xp.linalg.vector_norm(best, axis=1, keepdims=True)
     return best, (all_songs @ unit[:, :, None])[:, :, 0], generations
+
+
+def _take_individuals(xp: Any, population: Array, order: Array) -> Array:
+    """As `take_along_axis`, which takes three times as long."""
+    flat = xp.reshape(population, (-1,))
+    starts = xp.arange(0, len(flat), POPULATION, device=flat.device)
+    return flat[xp.reshape(starts, (len(order), -1, 1)) + order[:, None, :]]
 
 
 def _fitness(xp: Any, songs: Array, counts: Array, population: Array) -> Array:

@@ -76,7 +76,6 @@ class Umda:
 class Permutation:
     """A probability for each (label, weight) tuple. The state holds each label's cumulative ones."""
 
-    tolerance = 2e-3
     _LEARNING_RATE = 0.3
     # A selected tuple lends this share of its count to each neighbouring weight. Without it, a weight
     # that chance removed early could never return.
@@ -84,6 +83,7 @@ class Permutation:
 
     def __init__(self, xp: Any, device: str, *, labels: int, seed: int) -> None:
         strata, offsets = _strata(labels, seed)
+        self.tolerance = 0.02 / max(labels, 10)  # with more labels, each one moves the fitness less
         self._xp, self._device = xp, device
         self._places = xp.asarray(strata + POPULATION * np.arange(labels)[:, None], device=device)
         self._offsets = xp.asarray(offsets, device=device)
@@ -111,8 +111,9 @@ class Permutation:
     def learn(self, state: Array, selected: Array) -> Array:
         xp = self._xp
         steps = xp.astype((selected - GRID[0]) / (GRID[1] - GRID[0]) + 0.5, xp.int64)
-        counts = xp.astype(self._tally(steps, len(GRID)), xp.float64) @ self._accumulate
-        return state * (1 - self._LEARNING_RATE) + counts * (self._LEARNING_RATE / SELECTED)
+        counts = xp.reshape(self._tally(steps, len(GRID)), (-1, len(GRID)))
+        running = xp.reshape(xp.astype(counts, xp.float64) @ self._accumulate, state.shape)
+        return state * (1 - self._LEARNING_RATE) + running * (self._LEARNING_RATE / SELECTED)
 
     def _tally(self, values: Array, size: int) -> Array:
         """For each listener and label, how many of its values are 0, 1, ... size - 1."""
