@@ -1,0 +1,28 @@
+"""What the readers hand out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import polars as pl
+
+
+class TableError(ValueError):
+    """The file as a whole cannot be read. The message names the cause and the fix."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: pl.DataFrame
+    """The valid rows, each with its `line`."""
+    rejected: pl.DataFrame
+    """The `line` and `detail` of every other row."""
+    fraction: float
+    """How much of the file has been read, from 0 to 1."""
+    notes: tuple[str, ...] = ()
+    """What the reader assumed or left out, for the user to check."""
+
+
+def collect(batches: Iterable[Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """All the valid rows and all the rejections of a file that fits in memory."""
+    read = list(batches)
+    return pl.concat(batch.rows for batch in read), pl.concat(batch.rejected for batch in read)

@@ -1,0 +1,186 @@
+"""Song tables: an id and any song fields."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from app.tables import limits
+from app.tables.batches import Batch, TableError
+from app.tables.cells import DETECT, Cells, Dialect, read_id, read_name
+from app.tables.columns import read_columns
+from app.tables.dates import DateReader
+from app.tables.headers import Header, Layout, Row, spelling_of
+
+SPELLINGS = {
+    "id": "id songid trackid itemid sid song item",
+    "artist": "artist artistname artists artistnames performer band",
+    "title": "title tracktitle songtitle trackname songname name song track",
+    "album": "album albumname albumtitle releasename release",
+    "tags": "tags tag",
+    "released": "released releasedate releasedon albumreleasedate releaseyear year",
+    "mbid": "mbid recordingmbid trackmbid musicbrainzid musicbrainzrecordingid musicbrainztrackid",
+    "provider_ids": "providerids",
+    "hidden": "hidden ishidden",
+    "audio_url": "audiourl previewurl trackpreviewurl",
+    "audio": "audio audiofile audiopath",
+    "embedding": "embedding embeddings vector",
+    "genres": "genres genre",
+}
+FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "0", "0.0"], False
+)
+UUID = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
+
+
+def read_songs(
+    path: Path, *, dialect: Dialect = DETECT, embedding_size: int | None = None
+) -> Iterator[Batch]:
+    """Rows of `id` and the other fields of `SPELLINGS` that the file has. An empty cell is null.
+
+    Embeddings must have `embedding_size` numbers, by default as many as most of the first ones.
+    """
+    dates = DateReader(dialect.dates)
+    for block in read_columns(path, LAYOUT, dialect.encoding):
+        cells = Cells(block)
+        read_id(cells, "id")
+        for name, read in READERS.items():
+            if name in cells:
+                read(cells, name)
+        if "released" in cells:
+            cells.put("released", dates.days(cells, "released"))
+        if "embedding" in cells:
+            embedding_size = _read_embedding(cells, embedding_size)
+        yield cells.batch(*(name for name in SPELLINGS if name in cells))
+
+
+def _check_header(header: Header, rows: list[Row]) -> None:
+    """`song` is the id beside a title, but the title beside an artist alone."""
+    ambiguous = spelling_of(header.names[header.positions["id"]]) == "song"
+    if ambiguous and "artist" in header.positions and "title" not in header.positions:
+        raise TableError("No 'id' column. Add one, or rename 'song' to 'id' if it holds ids and not titles.")
+
+
+def _read_hidden(cells: Cells, name: str) -> None:
+    text = cells.optional(name).str.to_lowercase()
+    flags = text.replace_strict(FLAGS, default=None, return_dtype=pl.Boolean)
+    cells.reject(name, text.is_not_null() & flags.is_null(), "is neither true nor false")
+    cells.put(name, flags)
+
+
+def _read_mbid(cells: Cells, name: str) -> None:
+    text = cells.optional(name).str.to_lowercase().str.strip_prefix("https://musicbrainz.org/recording/")
+    cells.reject(name, ~text.str.contains(UUID), "is not a MusicBrainz id")
+    cells.put(name, text)
+
+
+def _read_url(cells: Cells, name: str) -> None:
+    text = cells.optional(name)
+    wrong = ~text.str.contains(r"^(?i)https?://[^\s/]\P{Cc}*$") | (text.str.len_chars() > 2048)
+    cells.reject(name, wrong, "is not an http or https address of up to 2,048 characters")
+    cells.put(name, text)
+
+
+def _read_embedding(cells: Cells, size: int | None) -> int | None:
+    column = cells.frame["embedding"]
+    if column.dtype not in (pl.List, pl.Array):
+        text = cells.optional("embedding").str.strip_chars("[](){} \n").replace("", None)
+        column = text.str.replace_all(r"\s*[,;|]\s*|\s+", ",").str.split(",")
+    try:
+        vectors = column.cast(pl.List(pl.Float32), strict=False)
+    except pl.exceptions.PolarsError as error:
+        raise TableError("The embedding column must hold one list of numbers a row.") from error
+    vectors = vectors.set(vectors.list.len() == 0, None) if (vectors.list.len() == 0).any() else vectors
+    finite = vectors.list.eval(pl.element().is_finite().fill_null(False)).list.all()
+    cells.reject("embedding", ~finite, "holds NaN, infinity or something that is not a number")
+    sizes = vectors.list.len()
+    cells.reject("embedding", sizes > limits.MAX_EMBEDDING_SIZE, f"is over {limits.MAX_EMBEDDING_SIZE} long")
+    usable = sizes.filter(cells.frame["fault"].is_null()).drop_nulls()
+    if size is None and len(usable):
+        size = usable.filter(usable.is_in(usable.mode().implode()))[0]
+    if size is not None:
+        cells.reject("embedding", sizes != size, f"does not have {size} numbers, as the others do")
+    cells.put("embedding", vectors)
+    return size
+
+
+def _each(parse: Callable[[Any], Any], dtype: pl.DataType, expected: str) -> Callable[[Cells, str], None]:
+    """A reader for a column of lists or records, which text formats spell in JSON or as a plain list."""
+
+    def read(cells: Cells, name: str) -> None:
+        values, wrong = [], []
+        for cell in cells.frame[name] if cells.frame[name].dtype.is_nested() else cells.text(name):
+            try:
+                value = None if cell is None else parse(_structure(cell))
+                failed = False
+            except (ValueError, TypeError, OverflowError, RecursionError):
+                value, failed = None, True
+            values.append(value)
+            wrong.append(failed)
+        cells.reject(name, pl.Series(wrong, dtype=pl.Boolean), f"is not {expected}")
+        cells.put(name, pl.Series(values, dtype=dtype))
+
+    return read
+
+
+def _structure(cell: Any) -> Any:
+    if isinstance(cell, pl.Series):
+        return cell.to_list()
+    if not isinstance(cell, str):
+        return cell
+    if cell.startswith(("[", "{")):
+        # pandas writes lists and records as Python does.
+        return json.loads(cell if '"' in cell else cell.replace("'", '"'))
+    return re.split(r"[;|]" if re.search(r"[;|]", cell) else ",", cell)
+
+
+def _label(value: Any) -> str:
+    if not isinstance(value, str | int) or isinstance(value, bool):
+        raise TypeError(value)
+    label = str(value).strip()
+    if len(label) > limits.MAX_ID_CHARS or re.search(r"[\x00-\x1f\ufffd\ud800-\udfff]", label):
+        raise ValueError(value)
+    return label
+
+
+def _tags(value: Any) -> list[str]:
+    if not isinstance(value, list):
+        raise TypeError(value)
+    return list(dict.fromkeys(filter(None, map(_label, value))))
+
+
+def _provider_ids(value: Any) -> str | None:
+    if not isinstance(value, dict):
+        raise TypeError(value)
+    ids = {_label(provider): _label(track) for provider, track in value.items() if track is not None}
+    return json.dumps(ids) if ids else None
+
+
+def _genres(value: Any) -> str | None:
+    if not isinstance(value, dict):
+        value = dict.fromkeys((name.lower() for name in _tags(value)), 1)
+        if any(re.fullmatch(r"[-+.\de]*\d", name) for name in value):
+            raise ValueError(value)
+    weights = {_label(name): float(weight) for name, weight in value.items() if weight is not None}
+    if not all(0 <= weight < math.inf for weight in weights.values()):
+        raise ValueError(value)
+    return json.dumps(weights) if any(weights.values()) else None
+
+
+READERS: dict[str, Callable[[Cells, str], None]] = {
+    "artist": read_name,
+    "title": read_name,
+    "album": read_name,
+    "tags": _each(_tags, pl.List(pl.String), "a list such as live;explicit"),
+    "mbid": _read_mbid,
+    "provider_ids": _each(_provider_ids, pl.String(), 'a record such as {"deezer": "3135556"}'),
+    "hidden": _read_hidden,
+    "audio_url": _read_url,
+    "audio": lambda cells, name: cells.put(name, cells.text(name)),
+    "genres": _each(_genres, pl.String(), 'a list of names, or weights such as {"jazz": 0.8, "blues": 0.2}'),
+}
+LAYOUT = Layout(SPELLINGS, ("id",), check=_check_header)
