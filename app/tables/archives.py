@@ -14,6 +14,7 @@ from zipfile import BadZipFile, ZipFile
 from app.tables import limits
 from app.tables.batches import TableError
 
+GZIP = b"\x1f\x8b"
 # zipfile raises RuntimeError for a password or an unknown method, and ValueError for a broken name or offset.
 DAMAGE = (BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
 
@@ -72,15 +73,19 @@ def is_workbook(path: Path) -> bool:
     return is_zip(path) and "xl/workbook.xml" in member_names(path)
 
 
+def is_packed(path: Path) -> bool:
+    return begins_with(path, GZIP) or (is_zip(path) and not is_workbook(path))
+
+
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
     """The one file inside a zip or gzip, or else the file itself."""
-    if begins_with(path, b"\x1f\x8b"):
+    if begins_with(path, GZIP):
         with NamedTemporaryFile(prefix="segue-") as copy:
             with damage_explained(), gzip.open(path) as member:
                 _copy(member, copy, path)
             yield Path(copy.name)
-    elif is_zip(path) and not is_workbook(path):
+    elif is_packed(path):
         names = member_names(path)
         if len(names) != 1:
             raise TableError(f"The zip holds {len(names)} files. Unzip it and import one table at a time.")

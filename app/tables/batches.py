@@ -10,6 +10,10 @@ class TableError(ValueError):
     """The file as a whole cannot be read. The message names the cause and the fix."""
 
 
+class Unrecognised(TableError):
+    """The file holds something other than what was asked for."""
+
+
 @dataclass(frozen=True)
 class Batch:
     rows: pl.DataFrame

@@ -68,9 +68,7 @@ def _as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested():
         raise TableError(f"The {column.name} column holds lists or records. It takes one value a row.")
     if column.dtype == pl.Binary:
-        return pl.Series(
-            column.name, [cell and cell.decode(errors="replace") or None for cell in column], pl.String
-        )
+        return column.map_elements(lambda cell: cell.decode(errors="replace"), pl.String)
     if column.dtype.is_float():
         # pandas makes floats of whole numbers as soon as one of them is missing.
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")

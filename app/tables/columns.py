@@ -11,8 +11,8 @@ from typing import Any
 import polars as pl
 
 from app.tables import limits
-from app.tables.archives import begins_with, is_workbook, is_zip, unpacked
-from app.tables.batches import TableError
+from app.tables.archives import begins_with, is_packed, is_workbook, unpacked
+from app.tables.batches import TableError, Unrecognised
 from app.tables.delimited import SAMPLE_LINES, find_separator, read_grid
 from app.tables.documents import Unreadable, is_json, read_values, well_formed
 from app.tables.headers import Header, Layout, Row
@@ -51,13 +51,15 @@ def _read(path: Path, layout: Layout, encoding: str | None) -> Iterator[Block]:
         yield from _parquet(path, layout)
     elif is_workbook(path):
         yield from _workbook(path, layout)
-    elif is_zip(path) or begins_with(path, b"\xd0\xcf\x11\xe0"):
-        raise TableError("This is an old or locked Excel file, or a zip in a zip. Save it as .xlsx or CSV.")
+    elif is_packed(path) or begins_with(path, b"\xd0\xcf\x11\xe0"):
+        raise Unrecognised("This is an old or locked Excel file, or a zip in a zip. Save it as .xlsx or CSV.")
     else:
         with open_text(path, encoding) as file:
             sample = peek(file)
             if sample.count("\0") * 10 > len(sample):
-                raise TableError("The file is not text. Save it as UTF-8 CSV, JSON Lines, Parquet or .xlsx.")
+                raise Unrecognised(
+                    "The file is not text. Save it as UTF-8 CSV, JSON Lines, Parquet or .xlsx."
+                )
             yield from _records(file, layout) if is_json(sample) else _delimited(file, sample, layout)
 
 
@@ -79,7 +81,7 @@ def _delimited(file: TextIOWrapper, sample: str, layout: Layout) -> Iterator[Blo
     grids = read_grid(file, find_separator(sample))
     first = next((grid for grid in grids if len(grid)), None)
     if first is None:
-        raise TableError("The file is empty.")
+        raise Unrecognised("The file is empty.")
     header = _find_header(first, layout)
     for grid in chain([first], grids):
         yield Block(_pick(grid, header), fraction_read(file), _notes(header.ignored(), file.encoding))

@@ -94,6 +94,16 @@ class DateReader:
             )
 
 
+def join_clock(cells: Cells) -> None:
+    """Some tables keep the time of day in a column of its own."""
+    if "clock" in cells:
+        day = cells.text("at").str.replace(r"[ T]00:00:00[.0]*Z?$", "")
+        # A workbook keeps a time of day as a time on its first day.
+        clock = cells.text("clock").str.replace(r"^1899-12-3[01] ", "")
+        joined = (day + " " + clock).fill_null(day)
+        cells.put("at", day.zip_with(day.str.contains(r":|^\d{9}"), joined))
+
+
 def read_play_times(cells: Cells, name: str, reader: DateReader) -> None:
     moments = reader.moments(cells, name)
     cells.reject(name, moments.dt.year() <= 1970, "is 1970 or earlier, which stands for an unknown time")

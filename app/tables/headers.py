@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from app.tables.batches import TableError
+from app.tables.batches import TableError, Unrecognised
 
 Row = tuple[int, list[str]]
 """A line number and its cells."""
@@ -50,7 +50,7 @@ class Layout:
         positions = self.match(names)
         if missing := [name for name in self.required if name not in positions]:
             found = ", ".join(repr(name[:40]) for name in names[:12])
-            raise TableError(f"No {missing[0]!r} column among {found}. Rename the one that holds it.")
+            raise Unrecognised(f"No {missing[0]!r} column among {found}. Rename the one that holds it.")
         keys = [spelling_of(name) for name in names]
         if twice := [names[at] for at in positions.values() if keys.count(keys[at]) > 1]:
             raise TableError(f"Two columns are called {twice[0]!r}. Rename or delete one.")
@@ -59,7 +59,7 @@ class Layout:
     def find(self, rows: list[Row]) -> Header:
         """The header among the first rows of a grid, below any titles and comments."""
         if not rows:
-            raise TableError("The file is empty.")
+            raise Unrecognised("The file is empty.")
 
         def likeness(row: Row) -> tuple[bool, int]:
             found = self.match(row[1])

@@ -10,7 +10,7 @@ import polars as pl
 from app.tables.batches import Batch, TableError
 from app.tables.cells import DETECT, Cells, Dialect, read_count, read_id
 from app.tables.columns import read_columns
-from app.tables.dates import MOMENT, DateReader, read_play_times
+from app.tables.dates import MOMENT, DateReader, join_clock, read_play_times
 from app.tables.headers import Header, Layout, Row
 
 SPELLINGS = {
@@ -56,12 +56,7 @@ def _read_times(cells: Cells, dates: DateReader) -> None:
     if "at" not in cells:
         cells.put("at", pl.lit(None, MOMENT))
         return
-    if "clock" in cells:
-        day = cells.text("at").str.replace(r"[ T]00:00:00[.0]*Z?$", "")
-        # A workbook keeps a time of day as a time on its first day.
-        clock = cells.text("clock").str.replace(r"^1899-12-3[01] ", "")
-        joined = (day + " " + clock).fill_null(day)
-        cells.put("at", day.zip_with(day.str.contains(r":|^\d{9}"), joined))
+    join_clock(cells)
     # Beside a count, a time is that of the last play or of a report, not of every play.
     cells.put("at", pl.when(pl.col("plays").is_null()).then("at"))
     read_play_times(cells, "at", dates)

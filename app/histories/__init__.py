@@ -1,0 +1,1 @@
+"""Parsers of listening-history exports. Files in, plain listens out."""
