@@ -1,0 +1,1 @@
+"""Segue: the API, its services and the command line."""

@@ -1,0 +1,1 @@
+"""Turning uploaded audio into vectors, on workers."""

@@ -1,0 +1,120 @@
+"""The work of analysis jobs."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, func, select, update
+
+from app import storage
+from app.analysis.model import get_model
+from app.analysis.service import discard_upload, open_local
+from app.audio.errors import AudioError
+from app.audio.fragments import preview_spectrogram
+from app.audio.model import Analysis, read_model_info
+from app.db.connections import writing
+from app.db.tables import Record, songs
+from app.errors import Invalid
+from app.jobs.running import Job, Lost
+from app.settings import get_settings
+from app.songs.service import touch_songs
+from app.songs.vectors import add_model_space, by_label, pack, save_vectors
+
+# A song's length is known only from the whole of it, and links and providers give clips.
+WHOLE_SONGS = ("upload:", "file:")
+
+
+def analyse_local(jobs: list[Job]) -> None:
+    outcomes: dict[Job, Analysis | AudioError] = {}
+    with ExitStack() as opened:
+        paths: dict[Job, Path] = {}
+        for job in jobs:
+            try:
+                paths[job] = opened.enter_context(open_local(job.params["audio"]))
+            except FileNotFoundError:
+                outcomes[job] = AudioError("The uploaded audio is no longer in storage. Upload it again.")
+        outcomes |= zip(paths, get_model().analyse_many(paths.values()), strict=True)
+    with writing() as db:
+        heard: dict[int, Analysis] = {}
+        for job, outcome in outcomes.items():
+            with suppress(Lost):
+                if isinstance(outcome, AudioError):
+                    job.fail(db, str(outcome))
+                else:
+                    job.held_row(db)
+                    job.succeed(db, _accept(db, job, outcome, heard))
+        _save(db, heard)
+
+
+def analyse_fetched(job: Job, path: Path) -> dict[str, Any]:
+    """For handlers of `analyse-SCHEME` jobs: analyse the file that they fetched, and return their result."""
+    try:
+        analysis = get_model().analyse(path)
+    except AudioError as error:
+        raise Invalid(str(error)) from error
+    heard: dict[int, Analysis] = {}
+    with job.chunk() as db:
+        result = _accept(db, job, analysis, heard)
+        _save(db, heard)
+    return result
+
+
+def record_failure(db: Connection, job: Record) -> None:
+    """The `on_failure` of every analysis job. The song keeps the audio and the vectors that it had."""
+    failure = {"analysis": "failed", "analysis_error": job.error or "The analysis was cancelled."}
+    failure["analysed_by"] = read_model_info(get_settings().model).name
+    if song := _song_wanting(db, job.params):
+        db.execute(update(songs).where(songs.c.key == song.key).values(new_audio=None, **failure))
+        discard_upload(db, song.new_audio)
+
+
+def classify(job: Job) -> dict[str, Any]:
+    model = get_model()
+    with storage.local_path(job.file) as path:
+        try:
+            analysis = model.analyse(path)
+            picture = preview_spectrogram(path) if job.params["spectrogram"] else None
+        except AudioError as error:
+            raise Invalid(str(error)) from error
+    return {
+        **_summary(analysis),
+        "genres": by_label(model.info.labels, analysis.genres),
+        "embedding": base64.b64encode(pack(analysis.embedding)).decode(),
+        "spectrogram": None if picture is None else picture.tolist(),
+    }
+
+
+def _song_wanting(db: Connection, params: Mapping[str, Any]) -> Record | None:
+    """The job's song, unless it has been deleted or given other audio since."""
+    wanted = func.coalesce(songs.c.new_audio, songs.c.audio) == params["audio"]
+    return db.execute(select(songs).where(songs.c.key == params["song"], wanted)).first()
+
+
+def _accept(db: Connection, job: Job, analysis: Analysis, heard: dict[int, Analysis]) -> dict[str, Any]:
+    job.total, audio = 1, job.params["audio"]
+    if (song := _song_wanting(db, job.params)) is None:
+        return {"skipped": "The song was deleted, or given other audio, while it waited."}
+    done = {"analysis": "done", "analysis_error": None, "analysed_by": get_model().info.name}
+    db.execute(update(songs).where(songs.c.key == song.key), done | {"audio": audio, "new_audio": None})
+    if song.audio != audio:
+        discard_upload(db, song.audio)
+    if song.duration_s is None and audio.startswith(WHOLE_SONGS):
+        touch_songs(db, [song.key], duration_s=analysis.duration_s)
+    heard[song.key] = analysis
+    return {"song": song.id, **_summary(analysis)}
+
+
+def _save(db: Connection, heard: Mapping[int, Analysis]) -> None:
+    if heard:
+        model = get_model().info
+        add_model_space(db, model)
+        save_vectors(db, model.name, "embedding", {key: pack(a.embedding) for key, a in heard.items()})
+        save_vectors(db, model.name, "genres", {key: pack(a.genres) for key, a in heard.items()})
+
+
+def _summary(analysis: Analysis) -> dict[str, Any]:
+    labels: Sequence[str] = get_model().info.labels
+    genre = labels[int(analysis.genres.argmax())]
+    return {"genre": genre, "duration_s": round(analysis.duration_s, 3), "model": get_model().info.name}

@@ -1,0 +1,137 @@
+import asyncio
+import base64
+import time
+from contextlib import ExitStack
+from typing import Annotated, Any
+
+from fastapi import Query, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+from sqlalchemy import delete
+from starlette.background import BackgroundTask
+
+from app.analysis.jobs import CLASSIFY
+from app.analysis.service import analyse_upload, is_local, open_local
+from app.api.fields import Id, example
+from app.api.guard import allow, make_router
+from app.api.uploads import stored
+from app.db.connections import reading, writing
+from app.db.tables import Record
+from app.errors import Invalid, NotFound, Unavailable
+from app.jobs.bell import live_workers
+from app.jobs.schemas import JobReply, accepted
+from app.jobs.service import OPEN, cancel, enqueue, get_job
+from app.jobs.tables import jobs
+from app.settings import MEGABYTE, get_settings
+from app.songs.service import ensure_songs, get_song
+from app.songs.vectors import unpack
+
+router = make_router("Audio")
+
+MAX_AUDIO = get_settings().max_audio_mb * MEGABYTE
+PICK_UP_S = 10
+ANSWER_S = 120
+NO_WORKER = "No worker is taking clips. Start one with `segue worker`; `segue doctor` checks the broker."
+
+
+class Classification(BaseModel):
+    model_config = example(
+        {"genres": {"blues": 0.08, "jazz": 0.92}, "genre": "jazz", "duration_s": 30.0, "model": "resnet-1a2b"}
+    )
+
+    genres: dict[str, float]
+    genre: str
+    duration_s: float
+    model: str
+    similar: list[dict[str, Any]] | None = Field(None, description="With `similar`: the nearest songs.")
+    spectrogram: list[list[int]] | None = Field(None, description="With `spectrogram`: bands, lowest first.")
+
+
+@router.put("/songs/{song}/audio", status_code=202)
+@allow("write", max_body=MAX_AUDIO)
+def upload_audio(song: Id, file: UploadFile, response: Response) -> JobReply:
+    """Keep a song's audio and analyse it. A file that proves unusable leaves the earlier audio in place."""
+    with stored(file, "audio") as name, writing() as db:
+        ensure_songs(db, [song])
+        return accepted(analyse_upload(db, get_song(db, song).key, name), response)
+
+
+@router.get(
+    "/songs/{song}/audio",
+    response_class=FileResponse,
+    responses={status: {"content": {"application/octet-stream": {}}} for status in (200, 206)},
+)
+@allow("read", listeners=True)
+def play_audio(song: Id) -> FileResponse:
+    """The uploaded or scanned file as it is. `Range` requests work, so a player can seek."""
+    with reading() as db:
+        found = get_song(db, song)
+    absent = NotFound(f"Segue has no audio to play for the song {song!r}.")
+    if found.hidden or not is_local(found.audio):
+        raise absent
+    opened = ExitStack()
+    try:
+        path = opened.enter_context(open_local(found.audio))
+        size = path.stat()
+    except FileNotFoundError:
+        raise absent from None
+    cleanup = BackgroundTask(opened.close)
+    return FileResponse(path, media_type="application/octet-stream", stat_result=size, background=cleanup)
+
+
+@router.post("/classify", response_model_exclude_unset=True)
+@allow("read", listeners=True, max_body=MAX_AUDIO)
+async def classify(
+    file: UploadFile,
+    similar: Annotated[int, Query(ge=0, le=500, description="How many of the nearest songs to add.")] = 0,
+    spectrogram: bool = False,
+) -> Classification:
+    """A clip's genre probabilities. Nothing is kept."""
+    job = await run_in_threadpool(_submit, file, spectrogram)
+    try:
+        job = await _ending(job)
+    finally:
+        await asyncio.shield(run_in_threadpool(_forget, job))
+    if job.state != "succeeded":
+        raise Invalid(job.error or "The job was cancelled.")
+    reply = Classification.model_validate(
+        {name: value for name, value in job.result.items() if value is not None}
+    )
+    if similar:
+        from app.recommendations.service import nearest_to_clip
+
+        embedding = unpack(base64.b64decode(job.result["embedding"]))
+        reply.similar = await run_in_threadpool(nearest_to_clip, reply.model, embedding, similar)
+    return reply
+
+
+def _submit(file: UploadFile, spectrogram: bool) -> Record:
+    with reading() as db:
+        if not any(CLASSIFY.queue in worker.slots for worker in live_workers(db)):
+            raise Unavailable(NO_WORKER)
+    with stored(file) as name, writing() as db:
+        return enqueue(db, CLASSIFY, {"spectrogram": spectrogram}, file=name)
+
+
+async def _ending(job: Record) -> Record:
+    started = time.monotonic()
+    while job.state in OPEN:
+        waited = time.monotonic() - started
+        if waited > (ANSWER_S if job.attempt else PICK_UP_S):
+            raise Unavailable(NO_WORKER)
+        await asyncio.sleep(0.005 + waited / 20)
+        job = await run_in_threadpool(_reread, job)
+    return job
+
+
+def _reread(job: Record) -> Record:
+    with reading() as db:
+        return get_job(db, job.id)
+
+
+def _forget(job: Record) -> None:
+    with writing() as db:
+        if (job := get_job(db, job.id)).state in OPEN:
+            cancel(db, job)
+        db.execute(delete(jobs).where(jobs.c.id == job.id))

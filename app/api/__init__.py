@@ -1,0 +1,1 @@
+"""What every route shares: access rules, error bodies and the application itself."""

@@ -1,0 +1,25 @@
+"""One API process, on the socket that `segue serve` hands it: `python -m app.api FD`."""
+
+import gc
+import socket
+import sys
+
+import uvicorn
+
+from app.api.application import create_app
+from app.logs import configure_logging
+from app.processes import GRACE_S, stop_with_parent
+
+configure_logging()
+stop_with_parent()
+config = uvicorn.Config(
+    create_app(),
+    log_config=None,
+    access_log=False,
+    server_header=False,
+    ws="none",
+    timeout_graceful_shutdown=GRACE_S - 2,
+)
+# What is loaded now lives as long as the process; the collector need not stall requests to look at it.
+gc.freeze()
+uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])

@@ -1,0 +1,127 @@
+"""`segue serve`: the parent of the API processes and the worker."""
+
+import http.client
+import os
+import shlex
+import shutil
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from app.audio.errors import ModelError
+from app.errors import Conflict, Invalid
+from app.logs import configure_logging
+from app.processes import Child, stop_all, stop_signal
+from app.settings import admin_key, get_settings
+
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def use_demo_folder() -> None:
+    """Whatever is configured, the demo touches no real database, broker, storage or music."""
+    os.environ["SEGUE_DATA_DIR"] = str(get_settings().folder("demo"))
+    for name in ("DATABASE_URL", "BROKER_URL", "STORAGE_URL", "MUSIC_DIRS", "URL", "KEY"):
+        os.environ.pop(f"SEGUE_{name}", None)
+    get_settings.cache_clear()
+
+
+def run(*, host: str, port: int, processes: int, worker: bool, demo: bool) -> None:
+    configure_logging()
+    with _only_server_here(), _listen(host, port) as listener:
+        _prepare(worker)
+        stop = stop_signal()
+        metrics = get_settings().folder("metrics")
+        shutil.rmtree(metrics)
+        env = {
+            "PROMETHEUS_MULTIPROC_DIR": str(get_settings().folder(metrics.name)),
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        descriptor = listener.fileno()
+        children = [Child("app.api", str(descriptor), env=env, files=[descriptor]) for _ in range(processes)]
+        try:
+            if worker:
+                children.append(Child("workers", "--child", _worker_name()))
+            address = EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
+            threading.Thread(target=_announce, args=(*address, demo), daemon=True).start()
+            while not stop.wait(0.2):
+                for child in children:
+                    child.keep_alive()
+        finally:
+            stop_all(children)
+
+
+@contextmanager
+def _only_server_here() -> Iterator[None]:
+    folder = get_settings().folder()
+    try:
+        held = FileLock(folder / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise Conflict(
+            f"Another `segue serve` is using {folder}. Stop it, or set SEGUE_DATA_DIR to another folder."
+        ) from None
+    with held:
+        yield
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error
+        raise Conflict(
+            f"Cannot listen on {host} port {port}: {cause}. Choose another --port or --host."
+        ) from None
+
+
+def _prepare(worker: bool) -> None:
+    """Fail here, once and in plain words, rather than again and again in a child."""
+    from app.audio.model import GenreModel, read_model_info
+    from app.db.connections import get_engine
+    from app.db.migrate import migrate
+
+    settings = get_settings()
+    try:
+        if settings.model:
+            read_model_info(settings.model)
+        if worker and settings.device == "cuda":
+            GenreModel(settings.model, settings.device)
+    except ModelError as error:
+        raise Invalid(str(error)) from error
+    migrate()
+    get_engine().dispose()
+    admin_key()
+
+
+def _worker_name() -> str:
+    """The same after a restart, so that the worker takes its jobs back without waiting out their lease."""
+    identity = get_settings().data_dir / "worker.id"
+    if not identity.exists():
+        identity.write_text(os.urandom(4).hex())
+    return f"{socket.gethostname()}-{identity.read_text()}"
+
+
+def _announce(host: str, port: int, demo: bool) -> None:
+    settings = get_settings()
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    (settings.data_dir / "address").write_text(url)
+    # The socket is already listening, so this waits for the first API process.
+    probe = http.client.HTTPConnection(host, port)
+    probe.request("GET", "/healthz")
+    probe.getresponse()
+    probe.close()
+    key_file = shlex.quote(str(settings.data_dir / "admin.key"))
+    print(f"Segue is serving at {url} (API docs at {url}/docs)", flush=True)
+    print(f"The admin key is in {'SEGUE_ADMIN_KEY' if settings.admin_key else key_file}", flush=True)
+    path = "/status"
+    if demo:
+        from app.cli.client import Client
+        from app.cli.demo import fill_demo
+
+        print("Filling the demo with synthetic songs and listeners...", flush=True)
+        path = f"/users/{fill_demo(Client(url))}/recommendations"
+    key = "$SEGUE_ADMIN_KEY" if settings.admin_key else f"$(cat {key_file})"
+    print(f'Try it:\n  curl -H "Authorization: Bearer {key}" {url}{path}', flush=True)

@@ -1,0 +1,1 @@
+"""Long work. The database holds every job; the broker only wakes a worker."""

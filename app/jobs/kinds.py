@@ -1,0 +1,33 @@
+"""How a feature declares its background work, in its `jobs` module."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+# In order of priority. `gpu` holds what can use one; without one it runs on the CPU.
+Queue = Literal["interactive", "bulk", "gpu"]
+QUEUES: tuple[Queue, ...] = get_args(Queue)
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    # `module:function`, so that only the workers that run it pay for its imports. The function takes a
+    # `Job` and returns its result. With `batch`, it takes a list of up to that many, and ends each itself.
+    handler: str
+    queue: Queue = "bulk"
+    batch: int = 0
+    # How many times SEGUE_JOB_STALL_S it may go without reporting progress before it is killed.
+    patience: float = 5
+    # `module:function`, called with the transaction and the job's row when it fails or is cancelled.
+    on_failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Quick work that one worker does every so often, such as queueing jobs that are due."""
+
+    name: str
+    every_s: float
+    # Takes what its last run returned, at first None.
+    run: Callable[[Any], Any]

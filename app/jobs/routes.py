@@ -1,0 +1,57 @@
+from typing import Annotated
+
+from fastapi import Response
+from sqlalchemy import select
+
+from app.api.fields import Name, RowId
+from app.api.guard import CurrentCaller, allow, make_router
+from app.api.paging import Page, Paging
+from app.db.connections import reading, writing
+from app.jobs import service
+from app.jobs.schemas import JobReply, JobState, accepted
+from app.jobs.tables import jobs
+
+router = make_router("Jobs")
+
+
+@router.get("/jobs")
+@allow("read", listeners=True)
+def list_jobs(
+    caller: CurrentCaller, paging: Paging, state: JobState | None = None, kind: Name | None = None
+) -> Page[JobReply]:
+    """Newest first. A listener's key sees only that listener's jobs."""
+    query = select(jobs)
+    if state:
+        query = query.where(jobs.c.state.in_([state, "waiting"] if state == "running" else [state]))
+    if kind:
+        query = query.where(jobs.c.kind == kind)
+    if caller.user_key:
+        query = query.where(jobs.c.user_key == caller.user_key)
+    with reading() as db:
+        rows, cursor = paging.read(db, query, jobs.c.id, newest_first=True)
+    return Page(items=[JobReply.of(row) for row in rows], next_cursor=cursor)
+
+
+@router.get("/jobs/{job}")
+@allow("read", listeners=True)
+def get_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
+    with reading() as db:
+        return JobReply.of(service.get_job(db, job, user_key=caller.user_key))
+
+
+@router.delete("/jobs/{job}")
+@allow("write", listeners=True)
+def cancel_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
+    """Stop a job. What it has already stored stays."""
+    with writing() as db:
+        service.cancel(db, service.get_job(db, job, user_key=caller.user_key))
+        return JobReply.of(service.get_job(db, job))
+
+
+@router.post("/jobs/{job}/retry", status_code=202)
+@allow("write", listeners=True)
+def retry_job(job: Annotated[int, RowId], caller: CurrentCaller, response: Response) -> JobReply:
+    """Run a failed or cancelled job again, from its start."""
+    with writing() as db:
+        service.retry(db, service.get_job(db, job, user_key=caller.user_key))
+        return accepted(service.get_job(db, job), response)

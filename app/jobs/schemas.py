@@ -1,0 +1,50 @@
+from typing import Any, Literal
+
+from fastapi import Response
+from pydantic import BaseModel, ConfigDict
+
+from app.api.fields import Timestamp
+from app.db.tables import Record
+
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class JobReply(BaseModel):
+    model_config = ConfigDict(
+        title="Job",
+        json_schema_extra={
+            "examples": [
+                {
+                    "id": 7,
+                    "kind": "analyse",
+                    "state": "succeeded",
+                    "done": 1,
+                    "total": 1,
+                    "result": {"song": "s42", "genre": "jazz"},
+                    "error": None,
+                    "created_at": "2027-01-02T09:30:00Z",
+                    "finished_at": "2027-01-02T09:30:01Z",
+                }
+            ]
+        },
+    )
+
+    id: int
+    kind: str
+    state: JobState
+    done: int
+    total: int | None
+    result: dict[str, Any] | None
+    error: str | None
+    created_at: Timestamp
+    finished_at: Timestamp | None
+
+    @classmethod
+    def of(cls, job: Record) -> "JobReply":
+        return cls.model_validate(job._asdict() | {"state": job.state.replace("waiting", "running")})
+
+
+def accepted(job: Record, response: Response) -> JobReply:
+    """The reply of a route that answers 202."""
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return JobReply.of(job)

@@ -1,0 +1,1 @@
+"""Listeners, their plays and their ratings."""

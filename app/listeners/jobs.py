@@ -1,0 +1,3 @@
+from app.jobs.kinds import Kind
+
+REFRESH_PLAYED = Kind("refresh-played", "app.listeners.played:refresh_played")

@@ -1,0 +1,137 @@
+import time
+
+from sqlalchemy import func, select
+
+from app.api.fields import Id
+from app.api.guard import CurrentCaller, allow, make_router
+from app.api.paging import Page, Paging
+from app.db.connections import reading, writing
+from app.db.tables import listens, plays, songs, users
+from app.keys.callers import TRUST_S
+from app.keys.tables import keys
+from app.listeners import ratings
+from app.listeners.listens import Listen, record_listens
+from app.listeners.schemas import (
+    Listener,
+    ListenerExport,
+    ListenerSummary,
+    Plays,
+    PlaysReply,
+    RatedSong,
+    Rating,
+)
+from app.listeners.service import erase_user, get_user
+from app.settings import MEGABYTE
+
+router = make_router("Listeners")
+
+
+@router.post("/plays")
+@allow("write", listeners=True, max_body=16 * MEGABYTE)
+def add_plays(body: Plays, caller: CurrentCaller) -> PlaysReply:
+    """Record plays, all or none. A repeated `id`, or `user`, `song` and `at`, counts once."""
+    batch = []
+    for play in body.plays:
+        caller.must_be(play.user)
+        at = play.at.timestamp() if play.at else None
+        batch.append(Listen(play.user, "api", play.song, at=at, event_id=play.id, ms_played=play.ms_played))
+    with writing() as db:
+        stored = record_listens(db, batch).stored
+    return PlaysReply(accepted=len(batch), repeats=len(batch) - stored)
+
+
+@router.put("/users/{user}/ratings/{song}")
+@allow("write", listeners=True)
+def rate_song(user: Id, song: Id, body: Rating) -> Rating:
+    """It overrides the rating that the play count implies. A song rated 1 or 2 is never recommended."""
+    with writing() as db:
+        ratings.set_rating(db, user, song, body.rating)
+    return body
+
+
+@router.delete("/users/{user}/ratings/{song}", status_code=204)
+@allow("write", listeners=True)
+def unrate_song(user: Id, song: Id) -> None:
+    with writing() as db:
+        ratings.clear_rating(db, user, song)
+
+
+@router.get("/users/{user}/ratings")
+@allow("read", listeners=True)
+def list_ratings(user: Id, paging: Paging) -> Page[RatedSong]:
+    with reading() as db:
+        rated = ratings.rated_songs(db, get_user(db, user).key)
+    rest = [(row, rating) for row, rating in rated if row.song_key > (paging.cursor or 0)]
+    items = [
+        RatedSong(
+            song=row.id,
+            artist=row.artist,
+            title=row.title,
+            plays=row.plays,
+            rating=rating,
+            explicit=row.rating > 0,
+        )
+        for row, rating in rest[: paging.n]
+    ]
+    return Page(
+        items=items, next_cursor=str(rest[paging.n - 1][0].song_key) if len(rest) > paging.n else None
+    )
+
+
+@router.get("/users")
+@allow("read")
+def list_users(paging: Paging) -> Page[Listener]:
+    with reading() as db:
+        rows, cursor = paging.read(db, select(users), users.c.key)
+    return Page(items=[Listener.model_validate(row._asdict()) for row in rows], next_cursor=cursor)
+
+
+@router.get("/users/{user}")
+@allow("read", listeners=True)
+def read_user(user: Id) -> ListenerSummary:
+    song_counts = select(
+        func.count().filter(plays.c.plays > 0).label("songs"),
+        func.count().filter(plays.c.rating > 0).label("ratings"),
+    )
+    listen_counts = select(
+        func.count().label("listens"),
+        func.count().filter(listens.c.song_key.is_(None)).label("unmatched_listens"),
+    )
+    with reading() as db:
+        found = get_user(db, user)
+        summary = found._asdict()
+        summary |= db.execute(song_counts.where(plays.c.user_key == found.key)).one()._asdict()
+        summary |= db.execute(listen_counts.where(listens.c.user_key == found.key)).one()._asdict()
+    return ListenerSummary.model_validate(summary)
+
+
+@router.delete("/users/{user}", status_code=204)
+@allow("write", listeners=True)
+def remove_user(user: Id) -> None:
+    """Erase a listener from every table at once, keys included, and from the snapshot at the next rebuild."""
+    with writing() as db:
+        user_key = get_user(db, user).key
+        had_keys = db.scalar(select(keys.c.id).where(keys.c.user_key == user_key).limit(1))
+        erase_user(db, user_key)
+    if had_keys:
+        time.sleep(TRUST_S)
+
+
+@router.get("/users/{user}/export")
+@allow("read", listeners=True)
+def export_user(user: Id) -> ListenerExport:
+    """A listener's plays, ratings and listens, to take away."""
+    song = songs.c.id.label("song")
+    totals = select(
+        song,
+        *songs.c["artist", "title"],
+        *plays.c["plays", "skips"],
+        func.nullif(plays.c.rating, 0).label("rating"),
+        func.nullif(plays.c.last_played, 0).label("last_played"),
+    ).join_from(plays, songs, songs.c.key == plays.c.song_key)
+    events = select(song, listens).outerjoin_from(listens, songs, songs.c.key == listens.c.song_key)
+    with reading() as db:
+        key = get_user(db, user).key
+        heard = db.execute(totals.where(plays.c.user_key == key).order_by(songs.c.id)).mappings().all()
+        timed = db.execute(events.where(listens.c.user_key == key).order_by(listens.c.key)).mappings().all()
+    return ListenerExport.model_validate({"user": user, "songs": heard, "listens": timed})

@@ -1,0 +1,90 @@
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from app.api.fields import Body, Id, Moment, Timestamp, example
+
+MAX_PLAYS = 10_000
+
+
+class Play(Body):
+    user: Id
+    song: Id
+    at: Moment | None = None
+    id: Id | None = Field(None, description="Your own name for this event, which makes a retry safe.")
+    ms_played: Annotated[int, Field(ge=0, le=10**9)] | None = Field(
+        None, description="A play that stops unfinished before 30 s is a skip."
+    )
+
+
+class Plays(Body):
+    model_config = example({"plays": [{"user": "u1", "song": "s42", "at": "2027-01-02T09:30:00Z"}]})
+
+    plays: list[Play] = Field(max_length=MAX_PLAYS)
+
+
+class PlaysReply(BaseModel):
+    model_config = example({"accepted": 2, "repeats": 1})
+
+    accepted: int
+    repeats: int = Field(description="How many of those accepted had been sent before, and count once.")
+
+
+class Rating(Body):
+    model_config = example({"rating": 5})
+
+    rating: int = Field(ge=1, le=5, strict=True, description="1 and 2 are dislikes.")
+
+
+class RatedSong(BaseModel):
+    model_config = example(
+        {"song": "s42", "artist": None, "title": None, "plays": 12, "rating": 4, "explicit": False}
+    )
+
+    song: str
+    artist: str | None
+    title: str | None
+    plays: int
+    rating: int
+    explicit: bool
+
+
+class Listener(BaseModel):
+    id: str
+    plays: int
+    created_at: Timestamp
+
+
+class ListenerSummary(Listener):
+    songs: int
+    ratings: int
+    listens: int
+    unmatched_listens: int
+
+
+class ExportedSong(BaseModel):
+    song: str
+    artist: str | None
+    title: str | None
+    plays: int
+    skips: int
+    rating: int | None = Field(description="The explicit rating.")
+    last_played: Timestamp | None
+
+
+class ExportedListen(BaseModel):
+    song: str | None
+    at: Timestamp | None
+    source: str
+    artist: str | None
+    title: str | None
+    album: str | None
+    mbid: str | None
+    ms_played: int | None
+    skipped: bool
+
+
+class ListenerExport(BaseModel):
+    user: str
+    songs: list[ExportedSong]
+    listens: list[ExportedListen]

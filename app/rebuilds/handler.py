@@ -1,0 +1,30 @@
+import time
+from typing import Any
+
+from sqlalchemy import update
+
+from app.db.tables import state
+from app.errors import Conflict
+from app.jobs.running import Job
+from app.jobs.service import enqueue
+from app.profiles.jobs import REBUILD_PROFILES
+from app.rebuilds.jobs import data_revision
+from app.recommendations.jobs import SNAPSHOT
+
+
+def rebuild(job: Job) -> dict[str, Any]:
+    """Profiles and the snapshot, side by side. Naming listeners or a method leaves the snapshot alone."""
+    if job.checkpoint is None:
+        profiles = {"users": None, "method": None, "force": "users" in job.params} | job.params
+        with job.chunk() as db:
+            parts = [enqueue(db, REBUILD_PROFILES, profiles, parent=job.id).id]
+            if not job.params:
+                db.execute(update(state).values(rebuilt_revision=data_revision))
+                parts.append(enqueue(db, SNAPSHOT, parent=job.id).id)
+            job.checkpoint, job.total = {"started": time.time(), "parts": parts}, len(parts)
+    parts = [child for child in job.wait_for_children() if child.id in job.checkpoint["parts"]]
+    for part in parts:
+        if part.state != "succeeded":
+            raise Conflict(f"Its {part.kind} job {part.state}. {part.error or ''}".strip())
+    seconds = round(time.time() - job.checkpoint["started"], 2)
+    return {"seconds": seconds, **{part.kind: part.result for part in parts}}

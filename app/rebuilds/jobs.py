@@ -1,0 +1,47 @@
+"""The rebuild job, and the schedule that spares anyone from remembering it."""
+
+import time
+
+from sqlalchemy import select
+
+from app.db.connections import reading, writing
+from app.db.tables import state
+from app.jobs.kinds import Kind, Schedule
+from app.jobs.service import any_open, enqueue
+from app.jobs.tables import jobs
+from app.settings import get_settings
+
+REBUILD = Kind("rebuild", "app.rebuilds.handler:rebuild")
+
+data_revision = state.c.songs_revision + state.c.listeners_revision
+
+# However busy the service, unasked rebuilds leave its workers free for most of the time.
+REST_PER_SECOND_WORKED = 4
+
+
+def _rebuild_when_settled(seen: dict[str, float] | None) -> dict[str, float] | None:
+    """Rebuild once changes have stopped for a moment, or have gone on for too long."""
+    settings, now = get_settings(), time.time()
+    with reading() as db:
+        revision, rebuilt = db.execute(select(data_revision, state.c.rebuilt_revision)).one()
+        if revision == rebuilt:
+            return None
+        if not seen or seen["revision"] != revision:
+            seen = {"revision": revision, "last": now, "first": seen["first"] if seen else now}
+        settled = now - seen["last"] >= settings.rebuild_quiet_s
+        overdue = now - seen["first"] >= settings.rebuild_longest_wait_s
+        if not (settled or overdue) or any_open(db, jobs.c.kind == REBUILD.name):
+            return seen
+        ended = select(jobs).where(jobs.c.state == "succeeded", jobs.c.queue == REBUILD.queue)
+        last = db.execute(
+            ended.where(jobs.c.kind == REBUILD.name).order_by(jobs.c.id.desc()).limit(1)
+        ).first()
+    rest_s = min(REST_PER_SECOND_WORKED * last.result["seconds"], 6 * 3600) if last else 0
+    if last and now < last.finished_at + rest_s:
+        return seen
+    with writing() as db:
+        enqueue(db, REBUILD, once=True)
+    return None
+
+
+REBUILD_WHEN_SETTLED = Schedule("rebuild-when-settled", 1, _rebuild_when_settled)

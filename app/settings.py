@@ -1,0 +1,83 @@
+"""Configuration, read from `SEGUE_*` environment variables."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from platformdirs import user_data_path
+from pydantic import Field, FilePath, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MEGABYTE = 1024 * 1024
+
+
+class EnvironmentSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="SEGUE_", env_ignore_empty=True, hide_input_in_errors=True)
+
+
+class Settings(EnvironmentSettings):
+    data_dir: Path = user_data_path("segue", appauthor=False)
+    database_url: SecretStr | None = None
+    broker_url: SecretStr | None = None
+    storage_url: SecretStr | None = None
+    model: FilePath | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    admin_key: SecretStr | None = None
+    secret: SecretStr | None = None
+
+    url: str | None = None
+    key: SecretStr | None = None
+
+    worker_processes: int = Field(default=min(os.cpu_count() or 1, 4), ge=1)
+    rebuild_quiet_s: float = Field(default=5, ge=0)
+    rebuild_longest_wait_s: float = Field(default=300, ge=0)
+    job_stall_s: float = Field(default=120, gt=0)
+    max_audio_mb: int = Field(default=2048, ge=1)
+    max_import_mb: int = Field(default=8192, ge=1)
+    rate_limit: int = Field(default=20_000, ge=1)
+    listener_rate_limit: int = Field(default=500, ge=1)
+    access_log: bool = False
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().resolve()
+
+    def folder(self, name: str = "") -> Path:
+        """The data folder, or one inside it, made if need be."""
+        self.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.data_dir / name).mkdir(parents=True, exist_ok=True)
+        return self.data_dir / name
+
+
+@cache
+def get_settings() -> Settings:
+    return Settings()
+
+
+@cache
+def admin_key() -> str:
+    return _given_or_kept(get_settings().admin_key, "admin.key")
+
+
+@cache
+def encryption_secret() -> str:
+    return _given_or_kept(get_settings().secret, "secret.key")
+
+
+def _given_or_kept(given: SecretStr | None, name: str) -> str:
+    if given:
+        return given.get_secret_value()
+    path = get_settings().folder() / name
+    if not path.exists():
+        # Linking a finished file, of mode 600, lets processes that start together agree on one value.
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_hex(32))
+            draft.flush()
+            os.fsync(draft.fileno())
+            path.hardlink_to(draft.name)
+    return path.read_text().strip()

@@ -1,0 +1,1 @@
+"""Real servers, and a real Segue on them, for tests and benchmarks."""

@@ -1,0 +1,123 @@
+"""PostgreSQL and Redis, each started on a free loopback port with its files in a temporary folder."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+import psycopg
+import redis
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(check, timeout=90, ignore=()):
+    """Call until it returns something true, and return that."""
+    deadline, last = time.monotonic() + timeout, None
+    while time.monotonic() < deadline:
+        try:
+            if last := check():
+                return last
+        except ignore as error:
+            last = error
+        time.sleep(0.05)
+    raise AssertionError(f"Still {last!r} after {timeout} s")
+
+
+class Server:
+    stop_signal = signal.SIGTERM
+    user = None
+
+    def __init__(self):
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="segue-test-"))
+        self.prepare()
+        self.start()
+
+    def prepare(self):
+        pass
+
+    def start(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self.process = subprocess.Popen(self.command(), cwd=self.folder, user=self.user, **quiet)
+        eventually(self.answers, ignore=(psycopg.OperationalError, redis.RedisError, OSError))
+
+    def stop(self):
+        self.process.send_signal(self.stop_signal)
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+
+class Postgres(Server):
+    # An immediate shutdown, which is as good as a crash.
+    stop_signal = signal.SIGQUIT
+    # PostgreSQL refuses to run as root.
+    user = "nobody" if os.geteuid() == 0 else None
+
+    def prepare(self):
+        initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self.programs = Path(initdb).parent
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        options = ["--username=segue", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
+        subprocess.run(
+            [initdb, "data", *options], cwd=self.folder, user=self.user, check=True, capture_output=True
+        )
+
+    def command(self):
+        return [self.programs / "postgres", "-D", "data", "-p", str(self.port), "-h", "127.0.0.1", "-k", ""]
+
+    def url(self, database):
+        return f"postgresql://segue@127.0.0.1:{self.port}/{database}"
+
+    def answers(self):
+        with psycopg.connect(self.url("postgres")):
+            return True
+
+    def new_database(self):
+        name = f"segue_{uuid.uuid4().hex}"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+
+class Redis(Server):
+    databases_used = 0
+
+    def command(self):
+        return [
+            "redis-server",
+            "--port",
+            str(self.port),
+            "--bind",
+            "127.0.0.1",
+            "--save",
+            "",
+            "--databases",
+            "999",
+        ]
+
+    def client(self):
+        return redis.Redis("127.0.0.1", self.port)
+
+    def answers(self):
+        with self.client() as client:
+            return client.ping()
+
+    def new_database(self):
+        self.databases_used += 1
+        return f"redis://127.0.0.1:{self.port}/{self.databases_used}"

@@ -1,0 +1,52 @@
+"""One Celery worker process: `python -m workers.consumer WORKER QUEUE...`."""
+
+import os
+import sys
+import threading
+import warnings
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from app.analysis.model import get_model
+from app.jobs.broker import WORK_TASK, get_celery
+from app.jobs.kinds import QUEUES
+from app.jobs.running import stopping
+from app.logs import configure_logging
+from app.processes import stop_with_parent
+from workers import runner
+
+
+def main(worker: str, *queue_names: str) -> None:
+    queues = [queue for queue in QUEUES if queue in queue_names]
+    working = threading.Lock()
+
+    def work() -> None:
+        with working:
+            runner.work(worker, queues)
+
+    def leave_once_idle() -> None:
+        # Celery would take seconds more, to look after messages that do not matter here.
+        stopping.set()
+        with working:
+            os._exit(0)
+
+    celery = get_celery()
+    celery.task(work, name=WORK_TASK)
+    signals.setup_logging.connect(lambda **_: configure_logging(), weak=False)
+    signals.worker_shutting_down.connect(
+        lambda **_: threading.Thread(target=leave_once_idle).start(), weak=False
+    )
+    # It warns root of what a pickled message could do; only JSON is accepted.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    stop_with_parent()
+    if "interactive" in queues:
+        get_model()  # Now, rather than while the first caller waits.
+    # The solo pool never forks, which neither SQLite's locks, ONNX Runtime nor CUDA would survive.
+    # The supervisor provides the several processes instead.
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    celery.Worker(queues=queues, pool="solo", concurrency=1, quiet=True, **alone).start()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
