@@ -61,6 +61,15 @@ def bootstrap_interval(values: NDArray[np.float64], *, seed: int = 0) -> tuple[f
     return float(low), float(high)
 
 
+def coverage_interval(ranked: NDArray[np.integer], songs: int, *, seed: int = 0) -> tuple[float, float]:
+    """A 95% interval of `coverage`. A resample repeats lists and so covers less: only its spread is used."""
+    rng = np.random.default_rng(seed)
+    resamples = (ranked[rng.integers(len(ranked), size=len(ranked))] for _ in range(_RESAMPLES // 5))
+    found = np.array([coverage(resample, songs) for resample in resamples])
+    low, high = np.clip(np.percentile(found - found.mean(), [2.5, 97.5]) + coverage(ranked, songs), 0, 1)
+    return float(low), float(high)
+
+
 def classification_scores(recommended: NDArray[np.bool_], liked: NDArray[np.bool_]) -> dict[str, float]:
     """Micro precision, recall, F1 and accuracy over held-out songs, liked being positive."""
     right = int((recommended & liked).sum())

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 LIKED = 3
 """The lowest rating that counts as liked."""
@@ -16,6 +17,11 @@ _MACHINE_LIMIT = 1e9
 def ratings_from_counts(counts: ArrayLike, explicit: ArrayLike | None = None) -> NDArray[np.int8]:
     """Rate one listener's songs; see `rate_rows`."""
     return rate_rows([0, np.size(counts)], counts, explicit)
+
+
+def rate_matrix(plays: sparse.csr_array) -> sparse.csr_array:
+    """Rate a matrix of play counts, listeners x songs; see `rate_rows`."""
+    return sparse.csr_array((rate_rows(plays.indptr, plays.data), plays.indices, plays.indptr), plays.shape)
 
 
 def rate_rows(indptr: ArrayLike, counts: ArrayLike, explicit: ArrayLike | None = None) -> NDArray[np.int8]:

@@ -45,3 +45,9 @@ def test_classification_scores():
     assert metrics.classification_scores(recommended, liked) == pytest.approx(
         {"precision": 1 / 2, "recall": 1 / 4, "f1": 1 / 3, "accuracy": 1 / 3}
     )
+
+
+def test_the_coverage_interval_surrounds_the_estimate():
+    ranked = np.random.default_rng(0).integers(5000, size=(200, 10))
+    low, high = metrics.coverage_interval(ranked, 5000)
+    assert low < metrics.coverage(ranked, 5000) < high < low + 0.1

@@ -1,0 +1,1 @@
+"""Offline evaluation of the engine on a user's own files."""

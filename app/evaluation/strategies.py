@@ -1,0 +1,93 @@
+"""Segue's strategies as rankers: the same build and the same ranking code that serve."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import get_args
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from app.engine.build import build
+from app.engine.eda import METHODS, fit_profiles
+from app.engine.inputs import NONE, Catalogue, History, Ints, Query, Strategy
+from app.engine.ranking import recommend
+from app.engine.ratings import rate_matrix
+from app.engine.snapshot import Snapshot
+from app.evaluation.protocols import Ranker, Request
+from app.evaluation.splits import PAIR, Split
+
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+NEED_GENRES = ("eda-permutation", "eda-umda", "content")
+
+
+def usable_strategies(catalogue: Catalogue) -> list[Strategy]:
+    """Without genres the study's strategies only fall back on `popular`, which would pass for their score."""
+    return [name for name in STRATEGIES if catalogue.genres is not None or name not in NEED_GENRES]
+
+
+def fit_strategies(split: Split, *, catalogue: Catalogue, seed: int = 0) -> dict[str, Ranker]:
+    """Every usable strategy, and `random`."""
+    snapshot = build(catalogue, split.heard, seed=seed)
+    histories = _Histories(split)
+    rankers: dict[str, Ranker] = {
+        name: partial(_rank, snapshot, catalogue, split.heard, histories, name)
+        for name in usable_strategies(catalogue)
+    }
+    return rankers | {"random": partial(rank_at_random, split.heard, np.random.default_rng(seed))}
+
+
+class _Histories:
+    def __init__(self, split: Split) -> None:
+        pairs = split.train.group_by(PAIR).agg(
+            pl.col("plays", "skips").sum(), pl.col("at").filter(pl.col("plays") > 0).max().fill_null(0)
+        )
+        self._columns = {column.name: column.to_numpy() for column in pairs.sort(PAIR)}
+        self._starts = np.searchsorted(self._columns["user"], np.arange(split.shape[0] + 1))
+
+    def __getitem__(self, listener: int) -> History:
+        own = {
+            name: column[slice(*self._starts[listener : listener + 2])]
+            for name, column in self._columns.items()
+        }
+        return History.of(own["song"], own["plays"], skips=own["skips"], played_at=own["at"])
+
+
+def _rank(
+    snapshot: Snapshot,
+    catalogue: Catalogue,
+    heard: sparse.csr_array,
+    histories: _Histories,
+    strategy: Strategy,
+    request: Request,
+) -> Ints:
+    query = Query(
+        n=request.n,
+        strategy=strategy,
+        pool=snapshot.pool(only=request.allowed),
+        heard="any" if request.with_heard else "no",
+        max_per_artist=0,
+    )
+    queries: Sequence[Query] = [query] * len(request.listeners)
+    method = strategy.removeprefix("eda-")
+    if method in METHODS and catalogue.genres is not None:
+        ratings = rate_matrix(heard[request.listeners])
+        weights = fit_profiles(ratings, catalogue.genres, method=method).weights.astype(np.float32)
+        queries = [query._replace(profile=row if row.any() else None) for row in weights]
+
+    ranked = np.full((len(request.listeners), request.n), NONE, np.int32)
+    for row, listener, own_query in zip(ranked, request.listeners, queries, strict=True):
+        songs = recommend(snapshot, histories[listener], own_query).songs
+        row[: len(songs)] = songs
+    return ranked
+
+
+def rank_at_random(heard: sparse.csr_array, rng: np.random.Generator, request: Request) -> Ints:
+    pool = np.flatnonzero(request.allowed)
+    ranked = np.full((len(request.listeners), request.n), NONE, np.int32)
+    for row, listener in zip(ranked, request.listeners, strict=True):
+        known = [] if request.with_heard else heard.indices[slice(*heard.indptr[listener : listener + 2])]
+        drawn = rng.choice(pool, min(len(pool), request.n + len(known)), replace=False)
+        songs = drawn[~np.isin(drawn, known)][: request.n]
+        row[: len(songs)] = songs
+    return ranked
