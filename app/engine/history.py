@@ -1,0 +1,64 @@
+"""How much each song of a listener's history counts, for and against."""
+
+import numpy as np
+
+from app.engine.inputs import Floats, History, Ints
+from app.engine.kernels import kernel, strongest
+from app.engine.ratings import LIKED
+
+SONGS_SCORED = 300  # a longer history is represented by its strongest songs
+_HALF_LIFE_S = 60 * 86_400
+_OLD_PLAYS_KEEP = 0.25
+_PLAYS_PER_STAR = 2  # how many times as many plays each star above 3 is worth
+
+
+@kernel
+def strength(plays: float) -> float:
+    """The weight of a play count. It grows slowly: a song on repeat must not drown the others."""
+    return float(np.log2(1 + plays))
+
+
+@kernel
+def weigh(history: History) -> tuple[Ints, Floats, Ints, Ints]:
+    """Split a history into its strongest songs, their weights, all heard songs and the disliked ones.
+
+    Weights average 1. Ages count from the listener's own last play, so the same history always
+    gives the same answer, and a play with no time counts as an old one.
+    """
+    songs, plays, ratings, skips, played_at = history
+    latest, total_plays, played = 0, 0.0, 0
+    for place in range(len(songs)):
+        latest = max(latest, played_at[place])
+        total_plays += plays[place]
+        played += plays[place] > 0
+    usual_plays = max(total_plays / max(played, 1), 1.0)
+
+    weights = np.zeros(len(songs), np.float32)
+    heard, disliked = np.empty(len(songs), np.int32), np.empty(len(songs), np.int32)
+    heard_count = disliked_count = 0
+    for place, song in enumerate(songs):
+        if 0 < ratings[place] < LIKED:
+            disliked[disliked_count] = song
+            disliked_count += 1
+            continue
+        if ratings[place] >= LIKED:
+            worth = usual_plays * _PLAYS_PER_STAR ** (ratings[place] - LIKED)
+            weights[place] = strength(max(float(plays[place]), worth))
+        elif plays[place] > 0:
+            freshness = np.exp2((played_at[place] - latest) / _HALF_LIFE_S)
+            finished = plays[place] / (plays[place] + skips[place])
+            recency = _OLD_PLAYS_KEEP + (1 - _OLD_PLAYS_KEEP) * freshness
+            weights[place] = strength(float(plays[place])) * finished * recency
+        else:
+            continue
+        heard[heard_count] = song
+        heard_count += 1
+
+    places = strongest(weights, min(SONGS_SCORED, len(songs)))
+    total = 0.0
+    for place in places:
+        total += weights[place]
+    kept, kept_weights = np.empty(len(places), np.int32), np.empty(len(places), np.float32)
+    for index, place in enumerate(places):
+        kept[index], kept_weights[index] = songs[place], weights[place] * len(places) / total
+    return kept, kept_weights, heard[:heard_count], disliked[:disliked_count]
