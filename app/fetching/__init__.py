@@ -1,0 +1,1 @@
+"""Clips fetched from links and from preview providers."""

@@ -1,0 +1,1 @@
+"""Music folders, read in place."""
