@@ -1,0 +1,1 @@
+"""Listeners' taste profiles: stored, kept fresh by workers, and shown."""

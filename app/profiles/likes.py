@@ -1,0 +1,44 @@
+"""Read listeners' likes as the arrays that the EDAs take."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+from scipy import sparse
+from sqlalchemy import Connection, select
+
+from app.db.dialect import among
+from app.db.tables import plays, songs
+from app.engine.ratings import LIKED, rate_rows
+from app.songs.vectors import Keys, Matrix, read_genres
+
+LISTENERS_PER_READ = 500
+
+
+def read_likes(
+    db: Connection, user_keys: Sequence[int], labels: Sequence[str]
+) -> tuple[sparse.csr_array, Matrix]:
+    """The ratings of these listeners, in ascending key order, for the songs they like, and those songs' genres."""
+    pages = range(0, len(user_keys), LISTENERS_PER_READ)
+    history = np.concatenate(
+        [_read_history(db, user_keys[start : start + LISTENERS_PER_READ]) for start in pages]
+    )
+    listeners, song_keys, counts, explicit = history.T
+    listeners = np.searchsorted(user_keys, listeners)
+    ratings = rate_rows(np.searchsorted(listeners, np.arange(len(user_keys) + 1)), counts, explicit)
+
+    known, genres = read_genres(db, labels, np.unique(song_keys[ratings >= LIKED]).tolist())
+    kept = (ratings >= LIKED) & np.isin(song_keys, known)
+    places = listeners[kept], np.searchsorted(known, song_keys[kept])
+    return sparse.csr_array((ratings[kept], places), shape=(len(user_keys), len(known))), genres
+
+
+def _read_history(db: Connection, user_keys: Sequence[int]) -> Keys:
+    """Rows of listener, song, plays and explicit rating. Deleted songs take no part in anyone's ratings."""
+    query = select(*plays.c["user_key", "song_key", "plays", "rating"])
+    query = query.where(among(db, plays.c.user_key, user_keys)).order_by(*plays.c["user_key", "song_key"])
+    rows = np.fromiter(chain.from_iterable(db.execute(query).all()), np.int64).reshape(-1, 4)
+    deleted = select(songs.c.key).where(
+        among(db, songs.c.key, np.unique(rows[:, 1]).tolist()), songs.c.deleted
+    )
+    return rows[~np.isin(rows[:, 1], db.scalars(deleted).all())]
