@@ -26,7 +26,7 @@ class Listen:
     """All that is kept of a record: addresses, devices and account names never get this far."""
 
     at: float
-    """Unix seconds."""
+    """Unix seconds: the start of the play or, from Spotify, its end."""
     artist: str
     title: str
     source: str
@@ -35,8 +35,6 @@ class Listen:
     mbid: str | None = None
     ms_played: int | None = None
     duration_s: float | None = None
-    ended: bool = False
-    """Whether `at` is the end of the play rather than its start."""
 
 
 def required_name(value: Any, field: str) -> str:

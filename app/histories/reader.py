@@ -14,7 +14,7 @@ from app.tables.batches import TableError, Unrecognised
 from app.tables.cells import DETECT, Dialect
 from app.tables.columns import check_row_count, peek
 from app.tables.documents import Unreadable, is_json, read_values
-from app.tables.text import fraction_read, open_text
+from app.tables.text import open_text
 
 RECORDS_TO_RECOGNISE = 100
 NOT_A_HISTORY = "This is not a Last.fm, Libre.fm, Spotify or ListenBrainz listening history."
@@ -32,8 +32,6 @@ class Entry:
     line: int
     file: str | None
     """The member of a zip."""
-    fraction: float
-    """How much of the export has been read, from 0 to 1."""
 
 
 def read_history(path: Path, *, dialect: Dialect = DETECT) -> Iterator[Entry]:
@@ -47,7 +45,7 @@ def _read_export(path: Path, dialect: Dialect) -> Iterator[Entry]:
         yield from _read_zip(path, dialect)
         return
     with unpacked(path) as plain:
-        yield from (Entry(outcome, line, None, done) for line, outcome, done in _read_file(plain, dialect))
+        yield from (Entry(outcome, line, None) for line, outcome in _read_file(plain, dialect))
 
 
 def _read_zip(path: Path, dialect: Dialect) -> Iterator[Entry]:
@@ -55,30 +53,27 @@ def _read_zip(path: Path, dialect: Dialect) -> Iterator[Entry]:
     # Music videos have the same keys as songs, so only the name tells this file apart.
     names = [name for name in member_names(path) if "History_Video" not in PurePosixPath(name).name]
     recognised = False
-    for index, name in enumerate(names):
+    for name in names:
         line = 0
         try:
             with unzipped(path, name) as member:
-                for line, outcome, done in _read_file(member, dialect):
-                    yield Entry(outcome, line, name, (index + done) / len(names))
+                for line, outcome in _read_file(member, dialect):
+                    yield Entry(outcome, line, name)
         except Unrecognised:
             continue
         except TableError as error:
-            yield Entry(ListenError(str(error)), line + 1, name, (index + 1) / len(names))
+            yield Entry(ListenError(str(error)), line + 1, name)
         recognised = True
     if not recognised:
         raise Unrecognised(f"{NOT_A_HISTORY} None of the files in the zip holds one.")
 
 
-def _read_file(path: Path, dialect: Dialect) -> Iterator[tuple[int, Outcome, float]]:
+def _read_file(path: Path, dialect: Dialect) -> Iterator[tuple[int, Outcome]]:
     if is_packed(path):
         raise TableError("An archive inside an archive is not opened. Import it by itself.")
     with open_text(path, dialect.encoding) as file:
         if is_json(peek(file)):
-            fraction = 0.0
-            for count, (line, outcome) in enumerate(_read_records(read_values(file))):
-                fraction = fraction if count % 1000 else fraction_read(file)
-                yield line, outcome, fraction
+            yield from _read_records(read_values(file))
             return
     try:
         yield from read_table(path, dialect)

@@ -36,8 +36,8 @@ CLOCK = re.compile(r"(1899-12-3[01] )?\d\d?:\d\d.*")
 UTF_7_COMMENT = b"+ACM-"
 
 
-def read_table(path: Path, dialect: Dialect) -> Iterator[tuple[int, Listen | ListenError | None, float]]:
-    """Each row's line and outcome, and the fraction of the file read."""
+def read_table(path: Path, dialect: Dialect) -> Iterator[tuple[int, Listen | ListenError | None]]:
+    """Each row's line and outcome."""
     encoding = dialect.encoding or ("utf_7" if begins_with(path, UTF_7_COMMENT) else None)
     dates = DateReader(dialect.dates)
     for block in read_columns(path, LAYOUT, encoding):
@@ -55,7 +55,7 @@ def read_table(path: Path, dialect: Dialect) -> Iterator[tuple[int, Listen | Lis
                 outcome = _parse_row(row, source)
             except ListenError as error:
                 outcome = error
-            yield row["line"], outcome, block.fraction
+            yield row["line"], outcome
 
 
 def _source_of(frame: pl.DataFrame) -> str:
@@ -71,7 +71,6 @@ def _parse_row(row: dict[str, Any], source: str) -> Listen | None:
         return None
     return Listen(
         at=at,
-        ended=ms_played is not None,
         artist=required_name(row["artist"], "artist"),
         title=required_name(row["title"], "title"),
         album=optional_name(row.get("album"), "album"),

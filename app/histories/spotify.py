@@ -26,7 +26,7 @@ class Export:
     album: str
 
     def parse(self, record: dict[str, Any]) -> Listen | None:
-        """None for podcasts, audiobooks and short plays. Spotify's own `skipped` is too often wrong to use."""
+        """None for podcasts, audiobooks and short plays. Spotify's own `skipped` is too often wrong."""
         if record.get(self.title) is None or record.get(self.ms_played) is None:
             return None
         ms_played = optional_amount(record[self.ms_played])
@@ -37,7 +37,6 @@ class Export:
             return None
         return Listen(
             at=at,
-            ended=True,
             artist=required_name(record.get(self.artist), self.artist),
             title=required_name(record[self.title], self.title),
             album=optional_name(record.get(self.album), self.album),

@@ -20,8 +20,6 @@ class Batch:
     """The valid rows, each with its `line`."""
     rejected: pl.DataFrame
     """The `line` and `detail` of every other row."""
-    fraction: float
-    """How much of the file has been read, from 0 to 1."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out, for the user to check."""
 

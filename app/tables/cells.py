@@ -30,6 +30,7 @@ class Cells:
     def __init__(self, block: Block) -> None:
         self.block = block
         self.frame = block.frame
+        self.notes = list(block.notes)
 
     def __contains__(self, name: str) -> bool:
         return name in self.frame.columns
@@ -61,7 +62,7 @@ class Cells:
         failed = pl.col("fault").is_not_null()
         rows = self.frame.filter(~failed).select("line", *names)
         rejected = self.frame.filter(failed).select("line", detail="fault")
-        return Batch(rows, rejected, self.block.fraction, self.block.notes)
+        return Batch(rows, rejected, tuple(self.notes))
 
 
 def _as_text(column: pl.Series) -> pl.Series:

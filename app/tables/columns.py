@@ -16,7 +16,7 @@ from app.tables.batches import TableError, Unrecognised
 from app.tables.delimited import SAMPLE_LINES, find_separator, read_grid
 from app.tables.documents import Unreadable, is_json, read_values, well_formed
 from app.tables.headers import Header, Layout, Row
-from app.tables.text import fraction_read, open_text
+from app.tables.text import open_text
 from app.tables.workbooks import read_sheets
 
 RECORDS_PER_BLOCK = 20_000
@@ -27,7 +27,6 @@ SAMPLE_CHARS = 1 << 18
 class Block:
     frame: pl.DataFrame
     """`line`, `fault` and a column for each field. Only Parquet gives other types than text."""
-    fraction: float
     notes: tuple[str, ...]
 
 
@@ -84,7 +83,7 @@ def _delimited(file: TextIOWrapper, sample: str, layout: Layout) -> Iterator[Blo
         raise Unrecognised("The file is empty.")
     header = _find_header(first, layout)
     for grid in chain([first], grids):
-        yield Block(_pick(grid, header), fraction_read(file), _notes(header.ignored(), file.encoding))
+        yield Block(_pick(grid, header), _notes(header.ignored(), file.encoding))
 
 
 def _workbook(path: Path, layout: Layout) -> Iterator[Block]:
@@ -104,7 +103,7 @@ def _workbook(path: Path, layout: Layout) -> Iterator[Block]:
     _, grid, header = tables[0]
     for start in range(0, len(grid), RECORDS_PER_BLOCK):
         part = grid.slice(start, RECORDS_PER_BLOCK)
-        yield Block(_pick(part, header), (start + len(part)) / len(grid), _notes(header.ignored()))
+        yield Block(_pick(part, header), _notes(header.ignored()))
 
 
 def _find_header(grid: pl.DataFrame, layout: Layout) -> Header:
@@ -150,7 +149,7 @@ def _parquet(path: Path, layout: Layout) -> Iterator[Block]:
         size = RECORDS_PER_BLOCK if "embedding" in fields else 10 * RECORDS_PER_BLOCK
         for start in range(0, max(1, height), size):
             part = table.slice(start, size).collect()
-            yield Block(part, min(1, (start + size) / max(1, height)), _notes(header.ignored()))
+            yield Block(part, _notes(header.ignored()))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, OverflowError) as error:
         cause = str(error).partition("\n")[0]
         raise TableError(f"The Parquet file cannot be read ({cause}). Write it again.") from error
@@ -184,9 +183,7 @@ def _records(file: TextIOWrapper, layout: Layout) -> Iterator[Block]:
         ignored = {
             name for header in headers.values() if isinstance(header, Header) for name in header.ignored()
         }
-        yield Block(
-            pl.DataFrame(rows, schema=schema), fraction_read(file), _notes(sorted(ignored), file.encoding)
-        )
+        yield Block(pl.DataFrame(rows, schema=schema), _notes(sorted(ignored), file.encoding))
         if len(rows) < RECORDS_PER_BLOCK:
             return
 

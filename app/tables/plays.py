@@ -48,6 +48,7 @@ def read_plays(path: Path, *, dialect: Dialect = DETECT) -> Iterator[Batch]:
         _read_times(cells, dates)
         if has_values:
             cells.reject(has_values[0], pl.col("plays").is_null() & pl.col("at").is_null(), "is empty")
+        cells.put("ms_played", pl.when(pl.col("plays").is_null()).then("ms_played"))
         cells.put("plays", pl.col("plays").fill_null(1))
         yield cells.batch("user", "song", "plays", "at", "ms_played")
 

@@ -3,7 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ SPELLINGS = {
     "tags": "tags tag",
     "released": "released releasedate releasedon albumreleasedate releaseyear year",
     "mbid": "mbid recordingmbid trackmbid musicbrainzid musicbrainzrecordingid musicbrainztrackid",
+    "duration_s": "durations durationsec durationseconds",
     "provider_ids": "providerids",
     "hidden": "hidden ishidden",
     "audio_url": "audiourl previewurl trackpreviewurl",
@@ -34,16 +36,21 @@ SPELLINGS = {
 FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x"], True) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0"], False
 )
+GENRES_EXAMPLE = 'a list of names, or weights such as {"jazz": 0.8, "blues": 0.2}'
+MAX_TAGS = 500
 UUID = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 
 
 def read_songs(
-    path: Path, *, dialect: Dialect = DETECT, embedding_size: int | None = None
+    path: Path, *, dialect: Dialect = DETECT, embedding_size: int | None = None, labels: Collection[str] = ()
 ) -> Iterator[Batch]:
     """Rows of `id` and the other fields of `SPELLINGS` that the file has. An empty cell is null.
 
-    Embeddings must have `embedding_size` numbers, by default as many as most of the first ones.
+    Embeddings must have `embedding_size` numbers, by default as many as most of the first ones. Given
+    `labels`, a plain list of genres keeps only those: catalogues name many that no model knows.
     """
+    known, unknown = {label.lower() for label in labels}, set[str]()
+    read_genres = _each(partial(_genres, known=known, unknown=unknown), pl.String(), GENRES_EXAMPLE)
     dates = DateReader(dialect.dates)
     for block in read_columns(path, LAYOUT, dialect.encoding):
         cells = Cells(block)
@@ -51,6 +58,11 @@ def read_songs(
         for name, read in READERS.items():
             if name in cells:
                 read(cells, name)
+        if "genres" in cells:
+            read_genres(cells, "genres")
+            cells.notes += [
+                f"The model has no genre {name!r}. To keep it, make it a tag." for name in sorted(unknown)
+            ]
         if "released" in cells:
             cells.put("released", dates.days(cells, "released"))
         if "embedding" in cells:
@@ -76,6 +88,14 @@ def _read_mbid(cells: Cells, name: str) -> None:
     text = cells.optional(name).str.to_lowercase().str.strip_prefix("https://musicbrainz.org/recording/")
     cells.reject(name, ~text.str.contains(UUID), "is not a MusicBrainz id")
     cells.put(name, text)
+
+
+def _read_duration(cells: Cells, name: str) -> None:
+    text = cells.optional(name)
+    seconds = text.str.replace(r",(\d{1,2}|\d{4,})$", ".${1}").cast(pl.Float64, strict=False)
+    plausible = seconds.is_between(0, 1e6).fill_null(False)
+    cells.reject(name, text.is_not_null() & ~plausible, "is not a number of seconds")
+    cells.put(name, seconds)
 
 
 def _read_url(cells: Cells, name: str) -> None:
@@ -148,7 +168,7 @@ def _label(value: Any) -> str:
 
 
 def _tags(value: Any) -> list[str]:
-    if not isinstance(value, list):
+    if not isinstance(value, list) or len(value) > MAX_TAGS:
         raise TypeError(value)
     return list(dict.fromkeys(filter(None, map(_label, value))))
 
@@ -160,11 +180,15 @@ def _provider_ids(value: Any) -> str | None:
     return json.dumps(ids) if ids else None
 
 
-def _genres(value: Any) -> str | None:
+def _genres(value: Any, *, known: set[str], unknown: set[str]) -> str | None:
     if not isinstance(value, dict):
         value = dict.fromkeys((name.lower() for name in _tags(value)), 1)
         if any(re.fullmatch(r"[-+.\de]*\d", name) for name in value):
             raise ValueError(value)
+        for name in value.keys() - known if known else ():
+            del value[name]
+            if len(unknown) < 5:
+                unknown.add(name)
     weights = {_label(name): float(weight) for name, weight in value.items() if weight is not None}
     if not all(0 <= weight < math.inf for weight in weights.values()):
         raise ValueError(value)
@@ -175,12 +199,12 @@ READERS: dict[str, Callable[[Cells, str], None]] = {
     "artist": read_name,
     "title": read_name,
     "album": read_name,
-    "tags": _each(_tags, pl.List(pl.String), "a list such as live;explicit"),
+    "tags": _each(_tags, pl.List(pl.String), f"a list of up to {MAX_TAGS}, such as live;explicit"),
     "mbid": _read_mbid,
+    "duration_s": _read_duration,
     "provider_ids": _each(_provider_ids, pl.String(), 'a record such as {"deezer": "3135556"}'),
     "hidden": _read_hidden,
     "audio_url": _read_url,
     "audio": lambda cells, name: cells.put(name, cells.text(name)),
-    "genres": _each(_genres, pl.String(), 'a list of names, or weights such as {"jazz": 0.8, "blues": 0.2}'),
 }
 LAYOUT = Layout(SPELLINGS, ("id",), check=_check_header)

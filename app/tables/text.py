@@ -38,7 +38,3 @@ def _sample(path: Path) -> bytes:
                 lines = re.split(rb"[\r\n]", block + file.readline(SAMPLE_BYTES))
                 return b"\n".join(line for line in lines if not line.isascii())
     return b""
-
-
-def fraction_read(file: TextIOWrapper) -> float:
-    return file.buffer.tell() / max(1, Path(file.name).stat().st_size)

@@ -1,0 +1,1 @@
+"""Imports of songs, plays and listening histories, as jobs."""

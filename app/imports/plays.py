@@ -1,0 +1,114 @@
+"""Importing a table of plays.
+
+The file is first read whole and regrouped by listener. A pair that it names twice then has one sum, a file
+that is refused changes nothing, and rows reach the database in the order of its keys, many times faster.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+from sqlalchemy import Connection
+
+from app import storage
+from app.imports.counts import replace_counts
+from app.imports.reports import Report, uploaded
+from app.jobs.running import Job
+from app.listeners.listens import SKIP_UNDER_MS, Listen, record_listens
+from app.listeners.service import ensure_users
+from app.songs.service import ensure_songs, mark_played
+from app.tables.partitions import ByListener
+from app.tables.plays import read_plays
+
+COUNTS_PER_CHUNK = 25_000
+LISTENS_PER_CHUNK = 2000
+SONGS_PER_CHUNK = 5000
+
+
+def import_plays(job: Job) -> dict[str, Any]:
+    report = Report()
+    with uploaded(job) as (path, dialect), storage.scratch_folder() as folder:
+        regrouped = ByListener(folder)
+        for batch in read_plays(path, dialect=dialect):
+            report.add_reading(batch)
+            # A skip without a time could not be told from its repeat, and adds nothing to a count.
+            untimed_skip = pl.col("at").is_null() & (pl.col("ms_played") < SKIP_UNDER_MS).fill_null(False)
+            rows = batch.rows.filter(~untimed_skip).drop("line")
+            regrouped.add(rows)
+            report.imported += len(rows)
+            report.skipped += len(batch.rows) - len(rows)
+            job.progress(job.done, max(report.imported, job.total or 0))
+        writer = _Writer(job)
+        for part in regrouped.parts():
+            writer.write(part)
+    report.tallies = writer.tallies
+    return report.result()
+
+
+class _Writer:
+    """`job.done` counts the rows of the file that are written. On resuming, that many are passed over."""
+
+    def __init__(self, job: Job) -> None:
+        # Another version of Polars may regroup the rows otherwise. Starting again is harmless.
+        if not job.checkpoint or job.checkpoint["polars"] != pl.__version__:
+            job.done, job.checkpoint = 0, {"polars": pl.__version__, "tallies": {"lowered": 0, "repeats": 0}}
+        self.job, self.source, self.position = job, job.params["source"], 0
+        self.tallies: dict[str, int] = dict(job.checkpoint["tallies"])
+        self.songs = pl.DataFrame(schema={"song": pl.String, "song_key": pl.Int64})
+        self.played: set[int] = set()
+
+    def write(self, part: pl.DataFrame) -> None:
+        if self.position + len(part) <= self.job.done:
+            self.position += len(part)
+            return
+        # Listeners get their keys in the order in which the file names them.
+        part = part.with_row_index("order").with_columns(pl.col("order").min().over("user"))
+        timed = pl.col("at").is_not_null()
+        pairs = self._with_song_keys(part.filter(~timed)).group_by("order", "song_key")
+        counts = pairs.agg(pl.col("user").first(), pl.col("plays").sum(), rows=pl.len())
+        self._in_chunks(counts.sort("order", "song_key"), COUNTS_PER_CHUNK, self._write_counts)
+        listens = part.filter(timed).sort("order", "song", "at", maintain_order=True).with_columns(rows=1)
+        self._in_chunks(listens, LISTENS_PER_CHUNK, self._write_listens)
+
+    def _with_song_keys(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.join(self.songs, on="song", how="left", maintain_order="left")
+        new = rows.filter(pl.col("song_key").is_null())["song"].unique(maintain_order=True).to_list()
+        if not new:
+            return rows
+        keys: dict[str, int] = {}
+        for start in range(0, len(new), SONGS_PER_CHUNK):
+            with self.job.chunk() as db:
+                keys |= ensure_songs(db, new[start : start + SONGS_PER_CHUNK])
+        found = pl.DataFrame({"song": list(keys), "song_key": list(keys.values())})
+        self.songs = pl.concat([self.songs, found])
+        return rows.update(found, on="song")
+
+    def _in_chunks(
+        self, rows: pl.DataFrame, size: int, write: Callable[[Connection, pl.DataFrame], None]
+    ) -> None:
+        start, self.position = self.position, self.position + int(rows["rows"].sum())
+        for chunk in rows.filter(start + pl.col("rows").cast(pl.Int64).cum_sum() > self.job.done).iter_slices(
+            size
+        ):
+            with self.job.chunk() as db:
+                write(db, chunk)
+                self.job.done += int(chunk["rows"].sum())
+                self.job.checkpoint = {
+                    "polars": pl.__version__,
+                    "done": self.job.done,
+                    "tallies": self.tallies,
+                }
+
+    def _write_counts(self, db: Connection, chunk: pl.DataFrame) -> None:
+        user_keys = ensure_users(db, chunk["user"].unique(maintain_order=True).to_list())
+        keyed = chunk.select(pl.col("user").replace_strict(user_keys).alias("user_key"), "song_key", "plays")
+        self.tallies["lowered"] += replace_counts(db, keyed.sort("user_key", "song_key"), self.source)
+        first_plays = set(chunk.filter(pl.col("plays") > 0)["song_key"].unique().to_list()) - self.played
+        mark_played(db, first_plays)
+        self.played |= first_plays
+
+    def _write_listens(self, db: Connection, chunk: pl.DataFrame) -> None:
+        rows = chunk.select("user", "song", pl.col("at").dt.epoch("us") / 1e6, "ms_played").iter_rows()
+        source = self.source or "import"
+        listens = [Listen(user, source, song, at=at, ms_played=ms) for user, song, at, ms in rows]
+        self.tallies["repeats"] += len(listens) - record_listens(db, listens).stored

@@ -1,0 +1,92 @@
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, Query, Response, UploadFile
+
+from app.api.fields import Id
+from app.api.guard import CurrentCaller, allow, make_router
+from app.api.paging import Page, Paging
+from app.api.uploads import stored
+from app.db.connections import reading, writing
+from app.errors import Forbidden
+from app.imports.jobs import IMPORT_HISTORY, IMPORT_PLAYS, IMPORT_SONGS
+from app.imports.unmatched import Unmatched, list_unmatched
+from app.jobs.schemas import JobReply, accepted
+from app.jobs.service import enqueue
+from app.listeners.service import ensure_users, get_user
+from app.settings import MEGABYTE, get_settings
+
+router = make_router("Imports")
+
+MAX_IMPORT = get_settings().max_import_mb * MEGABYTE
+
+
+async def _dialect(
+    encoding: Annotated[
+        str | None,
+        Query(pattern=r"^[A-Za-z0-9_-]{1,32}$", description="Such as `cp1250`. By default it is detected."),
+    ] = None,
+    dates: Annotated[
+        Literal["dmy", "mdy"] | None, Query(description="How to read 01/02/2024, if the file leaves it open.")
+    ] = None,
+) -> dict[str, Any]:
+    return {"encoding": encoding, "dates": dates}
+
+
+Dialect = Annotated[dict[str, Any], Depends(_dialect)]
+
+
+@router.post("/imports/songs", status_code=202)
+@allow("write", max_body=MAX_IMPORT)
+def import_songs(file: UploadFile, dialect: Dialect, response: Response) -> JobReply:
+    """A table (CSV, TSV, JSON Lines, Parquet or .xlsx) with `id` and any song fields. Only filled cells
+    change a song."""
+    with stored(file) as name, writing() as db:
+        return accepted(enqueue(db, IMPORT_SONGS, dialect, file=name), response)
+
+
+@router.post("/imports/plays", status_code=202)
+@allow("write", max_body=MAX_IMPORT)
+def import_plays(
+    file: UploadFile,
+    dialect: Dialect,
+    response: Response,
+    source: Annotated[
+        str | None,
+        Query(min_length=1, max_length=64, pattern=r"^[^\x00-\x1f]*$", description="Where they came from."),
+    ] = None,
+) -> JobReply:
+    """A table of user, song and optionally plays or a time. A count replaces the pair's earlier count from
+    the same `source`, so a repeat changes nothing and different sources add up."""
+    with stored(file) as name, writing() as db:
+        return accepted(enqueue(db, IMPORT_PLAYS, dialect | {"source": source}, file=name), response)
+
+
+@router.post("/imports/history", status_code=202)
+@allow("write", listeners=True, max_body=MAX_IMPORT)
+def import_history(
+    file: UploadFile,
+    user: Id,
+    dialect: Dialect,
+    caller: CurrentCaller,
+    response: Response,
+    create_songs: Annotated[
+        bool, Query(description="Make a song for each listen that matches none.")
+    ] = False,
+) -> JobReply:
+    """A Last.fm, Libre.fm, Spotify or ListenBrainz export, zipped or not. A listen that matches no song is
+    kept, and counts once the song arrives."""
+    caller.must_be(user)
+    if create_songs and caller.user is not None:
+        raise Forbidden("`create_songs` changes the catalogue, so it needs a key for the whole service.")
+    params = dialect | {"user": user, "create_songs": create_songs}
+    with stored(file) as name, writing() as db:
+        user_key = ensure_users(db, [user])[user]
+        return accepted(enqueue(db, IMPORT_HISTORY, params, file=name, user_key=user_key), response)
+
+
+@router.get("/users/{user}/unmatched")
+@allow("read", listeners=True)
+def read_unmatched(user: Id, paging: Paging) -> Page[Unmatched]:
+    """What this listener has played that the catalogue lacks, most played first."""
+    with reading() as db:
+        return list_unmatched(db, get_user(db, user).key, paging)

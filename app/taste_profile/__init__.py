@@ -1,0 +1,1 @@
+"""Cleaning and reducing the Million Song Dataset's Taste Profile, as the study did."""
