@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 log = logging.getLogger(__name__)
 
@@ -16,7 +17,7 @@ RESTART_PAUSE_S = 1
 
 
 class Child:
-    """`python -m module arguments`, where the module calls `stop_with_parent`."""
+    """`python -m module arguments`, where the module calls `follow_parent` once its imports are done."""
 
     def __init__(
         self, module: str, *arguments: str, env: Mapping[str, str] | None = None, files: Sequence[int] = ()
@@ -24,24 +25,35 @@ class Child:
         # -P keeps the working directory, where the user may have an `app` of their own, off the path.
         self._command = [sys.executable, "-P", "-m", module, *arguments]
         self._module, self._env, self._files = module, env or {}, files
+        self._released = False
         self._start()
+
+    def release(self) -> None:
+        """Let it go on past `follow_parent`. Until then it can load while the parent gets things ready."""
+        self._released = True
+        with suppress(BrokenPipeError):
+            os.write(self._lifeline, b"!")
 
     def _start(self) -> None:
         self._started_at = time.monotonic()
-        # In a session of its own, so that Ctrl-C reaches only the parent, which stops its children in order.
+        listening_end, self._lifeline = os.pipe()
+        # In a group of its own, so that Ctrl-C reaches only the parent, which stops its children in order.
         self.process = subprocess.Popen(
             self._command,
-            stdin=subprocess.PIPE,
+            stdin=listening_end,
             stdout=subprocess.DEVNULL,
             env={**os.environ, **self._env},
             pass_fds=self._files,
-            start_new_session=True,
+            process_group=0,
         )
+        os.close(listening_end)
+        if self._released:
+            self.release()
 
     def keep_alive(self) -> None:
         if self.process.poll() is not None and time.monotonic() - self._started_at > RESTART_PAUSE_S:
             log.warning("%s ended with status %d; starting it again", self._module, self.process.returncode)
-            self.process.communicate()
+            os.close(self._lifeline)
             self._start()
 
 
@@ -67,8 +79,10 @@ def stop_signal() -> threading.Event:
     return asked
 
 
-def stop_with_parent() -> None:
-    """The parent holds the other end of standard input, which closes however it dies."""
+def follow_parent() -> None:
+    """Wait for the parent's word, then stop when it does: standard input closes however it dies."""
+    if not os.read(0, 1):
+        sys.exit()
 
     def watch() -> None:
         os.read(0, 1)

@@ -1,6 +1,7 @@
 """Configuration, read from `SEGUE_*` environment variables."""
 
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -46,6 +47,13 @@ class Settings(EnvironmentSettings):
     @classmethod
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().resolve()
+
+    @field_validator("database_url")
+    @classmethod
+    def _supported(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not re.match(r"(sqlite|postgres(ql)?)(\+\w+)?://", url.get_secret_value()):
+            raise ValueError("it must begin with postgresql:// or sqlite://")
+        return url
 
     def folder(self, name: str = "") -> Path:
         """The data folder, or one inside it, made if need be."""

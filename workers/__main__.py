@@ -1,4 +1,4 @@
-"""`python -m workers [--name NAME] [QUEUE...]`, which `segue worker` and `segue serve` run."""
+"""`python -m workers [--child NAME] [QUEUE...]`, which `segue worker` and `segue serve` run."""
 
 import argparse
 import logging
@@ -6,13 +6,16 @@ import socket
 import sys
 import uuid
 
+from app.analysis.model import get_model
 from app.audio.errors import ModelError
-from app.audio.model import GenreModel
+from app.errors import Problem
 from app.jobs.kinds import QUEUES
 from app.logs import configure_logging
-from app.processes import stop_with_parent
-from app.settings import get_settings
+from app.processes import follow_parent
+from app.profiles.device import eda_device
 from workers.supervisor import Supervisor
+
+log = logging.getLogger("workers")
 
 parser = argparse.ArgumentParser()
 parser.add_argument("queues", nargs="*")
@@ -21,13 +24,12 @@ options = parser.parse_args()
 
 configure_logging()
 if options.child:
-    stop_with_parent()
+    follow_parent()
 try:
-    device = GenreModel(get_settings().model, get_settings().device).device
-except ModelError as error:
-    sys.exit(str(error))
-logging.getLogger("workers").info(
-    "The worker runs its network on the %s", "GPU" if device == "cuda" else "CPU"
-)
+    device = get_model().device
+    log.info("The worker runs the network on %s and the EDAs on %s", device, eda_device())
+except (ModelError, Problem) as error:
+    sys.exit(f"Error: {error}")
+get_model.cache_clear()
 name = options.child or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"
 Supervisor(name, options.queues or QUEUES, device).run()

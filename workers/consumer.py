@@ -1,5 +1,6 @@
 """One Celery worker process: `python -m workers.consumer WORKER QUEUE...`."""
 
+import io
 import os
 import sys
 import threading
@@ -9,17 +10,23 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 
 from app.analysis.model import get_model
+from app.audio.synthetic import synthetic_clip
 from app.jobs.broker import WORK_TASK, get_celery
 from app.jobs.kinds import QUEUES
 from app.jobs.running import stopping
 from app.logs import configure_logging
-from app.processes import stop_with_parent
+from app.processes import follow_parent
 from workers import runner
+
+# Requests come first where the API shares the machine.
+BACKGROUND_NICENESS = 10
 
 
 def main(worker: str, *queue_names: str) -> None:
     queues = [queue for queue in QUEUES if queue in queue_names]
     working = threading.Lock()
+    if "interactive" not in queues:
+        os.nice(BACKGROUND_NICENESS)
 
     def work() -> None:
         with working:
@@ -39,9 +46,10 @@ def main(worker: str, *queue_names: str) -> None:
     )
     # It warns root of what a pickled message could do; only JSON is accepted.
     warnings.filterwarnings("ignore", category=SecurityWarning)
-    stop_with_parent()
-    if "interactive" in queues:
-        get_model()  # Now, rather than while the first caller waits.
+    follow_parent()
+    if queues != ["bulk"]:
+        # Loads the network and the decoder now, rather than while the first caller waits.
+        get_model().analyse(io.BytesIO(synthetic_clip(0, 0, seconds=1)))
     # The solo pool never forks, which neither SQLite's locks, ONNX Runtime nor CUDA would survive.
     # The supervisor provides the several processes instead.
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}

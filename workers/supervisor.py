@@ -44,6 +44,8 @@ class Supervisor:
 
     def run(self) -> None:
         stop = stop_signal()
+        for child in self.children:
+            child.release()
         for step, every_s in ((self._beat, TICK_S), (run_due_schedules, TICK_S), (_sweep_scratch, 3600)):
             threading.Thread(target=_repeat, args=(step, every_s, stop), daemon=True).start()
         while not stop.wait(0.2):

@@ -34,7 +34,7 @@ def analyse_local(jobs: list[Job]) -> None:
             try:
                 paths[job] = opened.enter_context(open_local(job.params["audio"]))
             except FileNotFoundError:
-                outcomes[job] = AudioError("The uploaded audio is no longer in storage. Upload it again.")
+                outcomes[job] = AudioError("The audio file is gone. Upload it, or scan its folder, again.")
         outcomes |= zip(paths, get_model().analyse_many(paths.values()), strict=True)
     with writing() as db:
         heard: dict[int, Analysis] = {}

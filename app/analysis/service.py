@@ -36,7 +36,11 @@ def is_local(audio: str | None) -> bool:
 def open_local(audio: str) -> Iterator[Path]:
     scheme, _, rest = audio.partition(":")
     if scheme == "file":
-        yield Path(os.fsdecode(unquote_to_bytes(rest)))
+        path = Path(os.fsdecode(unquote_to_bytes(rest)))
+        # Scans store resolved paths, so a link here came later, and may lead out of the music folder.
+        if not path.is_file() or path.resolve() != path:
+            raise FileNotFoundError(path)
+        yield path
     else:
         with storage.local_path(rest) as path:
             yield path

@@ -8,10 +8,9 @@ import uvicorn
 
 from app.api.application import create_app
 from app.logs import configure_logging
-from app.processes import GRACE_S, stop_with_parent
+from app.processes import GRACE_S, follow_parent
 
 configure_logging()
-stop_with_parent()
 config = uvicorn.Config(
     create_app(),
     log_config=None,
@@ -22,4 +21,5 @@ config = uvicorn.Config(
 )
 # What is loaded now lives as long as the process; the collector need not stall requests to look at it.
 gc.freeze()
+follow_parent()
 uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])

@@ -51,6 +51,8 @@ async def reply_to_failure(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         if outage := error.__cause__ and describe_outage(error.__cause__):
             return problem_response(path, 503, outage)
+        if isinstance(error.__cause__, RecursionError):
+            return problem_response(path, 422, "The body's JSON is nested too deeply.")
         hint = ". The routes are listed at /docs." if error.status_code in (404, 405) else ""
         return problem_response(path, error.status_code, error.detail + hint, error.headers)
     if outage := describe_outage(error):
@@ -82,6 +84,6 @@ def _describe(fault: Mapping[str, Any]) -> str:
         return f"The body is not valid JSON: {fault['ctx']['error']} (character {fault['loc'][-1]})."
     place = ".".join(str(part)[:100] for part in fault["loc"][1:] or fault["loc"])
     message = PLAINER.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    if fault["type"] == "string_pattern_mismatch" and r"\x00" in fault["ctx"]["pattern"]:
+    if fault["type"] == "string_pattern_mismatch" and fault["ctx"]["pattern"].startswith(r"^[^\x00"):
         message = "The text holds a control character; remove it"
     return f"{place}: {message.rstrip('.')}."

@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from app.cli import classify, clients, evaluate, keys, service
+from app.cli import classify, clients, evaluate, imports, keys, service, taste_profile
 from app.errors import Problem
 
 cli = typer.Typer(
@@ -23,8 +23,10 @@ for command in (
     clients.rebuild,
     classify.classify,
     evaluate.evaluate,
+    taste_profile.taste_profile,
 ):
     cli.command()(command)
+cli.add_typer(imports.cli, name="import")
 cli.add_typer(keys.cli, name="keys")
 
 

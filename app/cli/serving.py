@@ -3,11 +3,12 @@
 import http.client
 import os
 import shlex
-import shutil
 import socket
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
@@ -17,6 +18,7 @@ from app.logs import configure_logging
 from app.processes import Child, stop_all, stop_signal
 from app.settings import admin_key, get_settings
 
+MEMORY = "/dev/shm"
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -30,27 +32,29 @@ def use_demo_folder() -> None:
 
 def run(*, host: str, port: int, processes: int, worker: bool, demo: bool) -> None:
     configure_logging()
-    with _only_server_here(), _listen(host, port) as listener:
-        _prepare(worker)
-        stop = stop_signal()
-        metrics = get_settings().folder("metrics")
-        shutil.rmtree(metrics)
-        env = {
-            "PROMETHEUS_MULTIPROC_DIR": str(get_settings().folder(metrics.name)),
-            "OPENBLAS_NUM_THREADS": "1",
-        }
+    # The metrics are memory-mapped files, which on a full disk would kill the process that writes to them.
+    in_memory = TemporaryDirectory(
+        prefix="segue-metrics-", dir=MEMORY if os.access(MEMORY, os.W_OK) else None
+    )
+    with in_memory as metrics, _only_server_here(), _listen(host, port) as listener:
+        env = {"PROMETHEUS_MULTIPROC_DIR": metrics, "OPENBLAS_NUM_THREADS": "1"}
         descriptor = listener.fileno()
-        children = [Child("app.api", str(descriptor), env=env, files=[descriptor]) for _ in range(processes)]
+        servers = [Child("app.api", str(descriptor), env=env, files=[descriptor]) for _ in range(processes)]
+        workers = [Child("workers", "--child", _worker_name())] if worker else []
         try:
-            if worker:
-                children.append(Child("workers", "--child", _worker_name()))
+            _prepare()
+            for child in workers:
+                _start_worker(child)
+            stop = stop_signal()
+            for child in servers:
+                child.release()
             address = EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
             threading.Thread(target=_announce, args=(*address, demo), daemon=True).start()
             while not stop.wait(0.2):
-                for child in children:
+                for child in servers + workers:
                     child.keep_alive()
         finally:
-            stop_all(children)
+            stop_all(servers + workers)
 
 
 @contextmanager
@@ -77,23 +81,34 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _prepare(worker: bool) -> None:
+def _prepare() -> None:
     """Fail here, once and in plain words, rather than again and again in a child."""
-    from app.audio.model import GenreModel, read_model_info
-    from app.db.connections import get_engine
     from app.db.migrate import migrate
 
-    settings = get_settings()
-    try:
-        if settings.model:
-            read_model_info(settings.model)
-        if worker and settings.device == "cuda":
-            GenreModel(settings.model, settings.device)
-    except ModelError as error:
-        raise Invalid(str(error)) from error
+    if model := get_settings().model:
+        from app.audio.model import read_model_info
+
+        try:
+            read_model_info(model)
+        except ModelError as error:
+            raise Invalid(f"SEGUE_MODEL: {error}") from error
     migrate()
-    get_engine().dispose()
     admin_key()
+
+
+def _start_worker(child: Child) -> None:
+    """Wait for its first heartbeat, so that the very first request finds it."""
+    from app.db.connections import get_engine, reading
+    from app.jobs.bell import live_workers
+
+    name, started = _worker_name(), time.time()
+    child.release()
+    with reading() as db:
+        while not any(worker.name == name and worker.seen_at > started for worker in live_workers(db)):
+            if child.process.poll() is not None:
+                raise Conflict("The worker could not start, for the reason above.")
+            time.sleep(0.02)
+    get_engine().dispose()
 
 
 def _worker_name() -> str:

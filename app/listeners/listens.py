@@ -1,13 +1,14 @@
-"""Recording listens, and matching them to songs."""
+"""Recording listens."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from app.db.dialect import among, upsert
-from app.db.tables import Record, listens, songs
+from app.db.tables import Record, listens
+from app.listeners.matches import match_songs
 from app.listeners.service import ensure_users
 from app.listeners.totals import recount
 from app.songs.matching import recording_key
@@ -51,7 +52,7 @@ def record_listens(db: Connection, batch: Sequence[Listen]) -> Recorded:
     song_keys = ensure_songs(db, dict.fromkeys(listen.song for listen in batch if listen.song))
     mbids = [listen.mbid and listen.mbid.lower() for listen in batch]
     recordings = [None if listen.song else recording_key(listen.artist, listen.title) for listen in batch]
-    matches = match_songs(db, mbids, recordings)
+    matches = match_songs(db, mbids, recordings, [listen.duration_s for listen in batch])
     matched = [
         song_keys[listen.song] if listen.song else key for listen, key in zip(batch, matches, strict=True)
     ]
@@ -77,39 +78,23 @@ def record_listens(db: Connection, batch: Sequence[Listen]) -> Recorded:
     return Recorded(stored, matched.count(None))
 
 
-def match_songs(
-    db: Connection, mbids: Sequence[str | None], recordings: Sequence[str | None]
-) -> list[int | None]:
-    """For each MBID and recording key, the song that it means: by MBID first, and the oldest listed copy."""
-    by_mbid, by_name = _best_songs(db, songs.c.mbid, mbids), _best_songs(db, songs.c.recording, recordings)
-    return [by_mbid.get(mbid) or by_name.get(name) for mbid, name in zip(mbids, recordings, strict=True)]
-
-
 def attach_listens(db: Connection, arrived: Sequence[Mapping[str, Any]]) -> None:
     """Give waiting listens to the songs, each with an `mbid` and a `recording`, that have just arrived."""
     waiting: dict[int, Record] = {}
     for column in (listens.c.mbid, listens.c.recording):
         if values := {song[column.name] for song in arrived} - {None}:
-            query = select(*listens.c["key", "user_key", "mbid", "recording"]).where(
+            query = select(*listens.c["key", "user_key", "mbid", "recording", "duration_s"]).where(
                 listens.c.song_key.is_(None)
             )
             waiting |= {row.key: row for row in db.execute(query.where(among(db, column, values)))}
     if rows := list(waiting.values()):
-        found = match_songs(db, [row.mbid for row in rows], [row.recording for row in rows])
+        found = match_songs(
+            db, [row.mbid for row in rows], [row.recording for row in rows], [row.duration_s for row in rows]
+        )
         matched = [(row, song) for row, song in zip(rows, found, strict=True) if song]
         attach = update(listens).where(listens.c.key == bindparam("listen"))
         db.execute(attach, [{"listen": row.key, "song_key": song} for row, song in matched])
         recount(db, {(row.user_key, song) for row, song in matched})
-
-
-def _best_songs(
-    db: Connection, column: ColumnElement[str], values: Sequence[str | None]
-) -> dict[str | None, int]:
-    if not (wanted := set(values) - {None}):
-        return {}
-    query = select(column, songs.c.key).where(among(db, column, wanted), column.is_not(None))
-    worst_first = (songs.c[name].desc() for name in ("deleted", "missing", "hidden", "key"))
-    return dict(db.execute(query.order_by(*worst_first)).all())
 
 
 def _is_short(listen: Listen) -> bool:

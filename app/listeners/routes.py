@@ -10,7 +10,8 @@ from app.db.tables import listens, plays, songs, users
 from app.keys.callers import TRUST_S
 from app.keys.tables import keys
 from app.listeners import ratings
-from app.listeners.listens import Listen, record_listens
+from app.listeners.grouping import record_with_others
+from app.listeners.listens import Listen
 from app.listeners.schemas import (
     Listener,
     ListenerExport,
@@ -28,16 +29,15 @@ router = make_router("Listeners")
 
 @router.post("/plays")
 @allow("write", listeners=True, max_body=16 * MEGABYTE)
-def add_plays(body: Plays, caller: CurrentCaller) -> PlaysReply:
+async def add_plays(body: Plays, caller: CurrentCaller) -> PlaysReply:
     """Record plays, all or none. A repeated `id`, or `user`, `song` and `at`, counts once."""
     batch = []
     for play in body.plays:
         caller.must_be(play.user)
         at = play.at.timestamp() if play.at else None
         batch.append(Listen(play.user, "api", play.song, at=at, event_id=play.id, ms_played=play.ms_played))
-    with writing() as db:
-        stored = record_listens(db, batch).stored
-    return PlaysReply(accepted=len(batch), repeats=len(batch) - stored)
+    await record_with_others(batch)
+    return PlaysReply(accepted=len(batch))
 
 
 @router.put("/users/{user}/ratings/{song}")

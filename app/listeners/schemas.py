@@ -24,10 +24,9 @@ class Plays(Body):
 
 
 class PlaysReply(BaseModel):
-    model_config = example({"accepted": 2, "repeats": 1})
+    model_config = example({"accepted": 2})
 
-    accepted: int
-    repeats: int = Field(description="How many of those accepted had been sent before, and count once.")
+    accepted: int = Field(description="Repeats included.")
 
 
 class Rating(Body):

@@ -12,9 +12,12 @@ PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )
 
-BRACKETED_GUESTS = re.compile(r"[(\[](?:feat|ft|featuring)\b[^()\[\]]*[)\]]|[(\[]with [^()\[\]]*[)\]]")
+DASHES = re.compile("[\u2010-\u2015]")
+
+# Guests run to the next bracket or dash, where a note such as "Live" may begin.
+BRACKETED_GUESTS = re.compile(r"(?<=[(\[])(?:feat|ft|featuring|with)\b(?:(?! - )[^()\[\]])*")
 # Without its full stop, "feat" may be part of the name, as in "Little Feat".
-TRAILING_GUESTS = re.compile(r" (?:feat\.|ft\.|(?:feat|ft|featuring) (?=\w))(?:(?! - )[^(\[])*")
+TRAILING_GUESTS = re.compile(r" (?:feat\.|ft\.|(?:feat|ft|featuring) (?=\w))(?:(?! - )[^()\[\]])*")
 REMASTER = re.compile(
     r"(?:(?<=[(\[,;/])|(?<= -)) ?(?:\d{4} (?:- )?)?(?:digital(?:ly)? )?re-?master(?:ed)?"
     r"(?: version)?(?:,? (?:in )?\d{4})?(?: version)?\b"
@@ -31,7 +34,7 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=50_000)
 def name_key(name: str) -> str:
     """An artist or a title, less guests, remaster notes and punctuation. "Live" and "Remix" stay."""
-    folded = fold(name)
+    folded = DASHES.sub("-", fold(name))
     core = REMASTER.sub("", TRAILING_GUESTS.sub(" ", BRACKETED_GUESTS.sub(" ", folded)))
     core = APOSTROPHES_AND_STOPS.sub("", core).replace("&", " and ")
     words = "".join(" " if unicodedata.category(letter)[0] == "P" else letter for letter in core).split()

@@ -36,7 +36,7 @@ class OwnVectors:
         """Raises `Invalid`, and takes nothing, if either vector is unusable."""
         taken: dict[Part, bytes | None] = {}
         if "genres" in song:
-            taken["genres"] = _pack_genres(song["genres"]) if song["genres"] else None
+            taken["genres"] = pack_genres(song["genres"]) if song["genres"] else None
         if "embedding" in song:
             taken["embedding"] = (
                 None if song["embedding"] is None else self._pack_embedding(song["embedding"])
@@ -82,7 +82,7 @@ class OwnVectors:
         return pack(vector)
 
 
-def _pack_genres(genres: Mapping[str, float]) -> bytes:
+def pack_genres(genres: Mapping[str, float]) -> bytes:
     labels = read_model_info(get_settings().model).labels
     places = {label.casefold(): place for place, label in enumerate(labels)}
     weights = np.zeros(len(labels))

@@ -2,7 +2,7 @@ import re
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
 
 from app.api.fields import Body, Name, Text, Timestamp, example
 from app.songs.own_vectors import MAX_DIMS
@@ -17,8 +17,14 @@ def _first_day(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def _web_address(url: str) -> str:
+    if not re.match(r"https?://\S", url, re.IGNORECASE) or not url.isprintable():
+        raise ValueError("It must be an http:// or https:// address")
+    return url
+
+
 ReleaseDate = Annotated[date, BeforeValidator(_first_day)]
-AudioUrl = Annotated[str, StringConstraints(max_length=4000, pattern=r"^(?i:https?)://[^\x00-\x20]+$")]
+AudioUrl = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_web_address)]
 
 
 class SongFields(Body):

@@ -11,6 +11,38 @@ KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 
 def upgrade() -> None:
     op.create_table(
+        "clips",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("song_key", sa.BigInteger(), nullable=False),
+        sa.Column("provider", sa.Text(), nullable=False),
+        sa.Column("question", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("track", sa.Text(), nullable=True),
+        sa.Column("artist", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("clips_by_song", "clips", ["song_key", "provider"], unique=True)
+
+    op.create_table(
+        "connections",
+        sa.Column("user_key", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("username", sa.Text(), nullable=True),
+        sa.Column("credential", sa.Text(), nullable=False),
+        sa.Column("trusted", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("failures", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
+        sa.Column("succeeded_at", sa.Double(), nullable=True),
+        sa.Column("due_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("user_key", "kind"),
+    )
+    op.create_table(
         "counts",
         sa.Column("user_key", sa.BigInteger(), nullable=False),
         sa.Column("song_key", sa.BigInteger(), nullable=False),
@@ -19,6 +51,30 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user_key", "song_key", "source"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "fetch_turns",
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("next_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("host"),
+    )
+    op.create_table(
+        "files",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("path", sa.LargeBinary(), nullable=False),
+        sa.Column("volume", sa.LargeBinary(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("identity", sa.Text(), nullable=False),
+        sa.Column("tags", sa.Text(), nullable=False),
+        sa.Column("song", sa.Text(), nullable=True),
+        sa.Column("unsaved", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("files_by_song", "files", ["song"])
+
     op.create_table(
         "jobs",
         sa.Column("id", KEY, nullable=False),
@@ -119,6 +175,19 @@ def upgrade() -> None:
     )
 
     op.create_table(
+        "mixes",
+        sa.Column("user_key", sa.BigInteger(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("definition", sa.Text(), nullable=True),
+        sa.Column("removed", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("edition", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
+        sa.Column("items", sa.Text(), nullable=True),
+        sa.Column("fallback", sa.Text(), nullable=True),
+        sa.Column("provisional", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("refreshed_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("user_key", "id"),
+    )
+    op.create_table(
         "plays",
         sa.Column("user_key", sa.BigInteger(), nullable=False),
         sa.Column("song_key", sa.BigInteger(), nullable=False),
@@ -143,6 +212,7 @@ def upgrade() -> None:
         sa.Column("user_key", sa.BigInteger(), nullable=False),
         sa.Column("method", sa.Text(), nullable=False),
         sa.Column("space", sa.Text(), nullable=False),
+        sa.Column("labels", sa.Text(), nullable=False),
         sa.Column("weights", sa.LargeBinary(), nullable=True),
         sa.Column("fitness", sa.Double(), nullable=False),
         sa.Column("generations", sa.Integer(), nullable=False),
@@ -152,6 +222,34 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("user_key", "method"),
         sqlite_with_rowid=False,
     )
+    op.create_table(
+        "relay_queue",
+        sa.Column("key", KEY, nullable=False),
+        sa.Column("user_key", sa.BigInteger(), nullable=False),
+        sa.Column("listen", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("key"),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("relay_queue_by_user", "relay_queue", ["user_key", "key"])
+
+    op.create_table(
+        "scanned_songs",
+        sa.Column("song_key", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("tags", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("unanalysed", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.PrimaryKeyConstraint("song_key"),
+    )
+    op.create_index(
+        "scanned_songs_unanalysed",
+        "scanned_songs",
+        ["song_key"],
+        sqlite_where=sa.text("unanalysed"),
+        postgresql_where=sa.text("unanalysed"),
+    )
+
     op.create_table(
         "schedules",
         sa.Column("name", sa.Text(), nullable=False),
@@ -223,6 +321,29 @@ def upgrade() -> None:
         sa.Column("listeners_revision", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("rebuilt_revision", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "subsonic_links",
+        sa.Column("user_key", sa.BigInteger(), nullable=False),
+        sa.Column("remote_id", sa.Text(), nullable=False),
+        sa.Column("song_key", sa.BigInteger(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
+        sa.Column("duration_s", sa.Double(), nullable=True),
+        sa.Column("plays", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
+        sa.Column("rating", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
+        sa.Column("missed", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
+        sa.PrimaryKeyConstraint("user_key", "remote_id"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("subsonic_links_by_song", "subsonic_links", ["song_key"])
+
+    op.create_table(
+        "subsonic_playlists",
+        sa.Column("user_key", sa.BigInteger(), nullable=False),
+        sa.Column("mix", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("user_key", "mix"),
     )
     op.create_table(
         "users",

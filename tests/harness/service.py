@@ -34,7 +34,7 @@ class Service:
         self.env |= {"SEGUE_WORKER_PROCESSES": "1", **NO_AUTOMATIC_REBUILDS, **(env or {})}
         self.key = self.env["SEGUE_ADMIN_KEY"]
         self.http = self.client(self.key)
-        self.process = None
+        self.process, self.workers = None, []
 
     def __getattr__(self, name):
         if name in ("get", "post", "put", "patch", "delete", "request"):
@@ -62,13 +62,19 @@ class Service:
         eventually(ready, ignore=httpx.TransportError)
         return self
 
+    def add_worker(self, *options, **env):
+        """Run `segue worker` beside it, until `kill`."""
+        with (self.folder / "log").open("ab") as log:
+            worker = subprocess.Popen([SEGUE, "worker", *options], env=self.env | env, stdout=log, stderr=log)
+        self.workers.append(worker)
+        return worker
+
     def wait_for_worker(self):
         eventually(lambda: self.json("/status")["workers"])
         return self
 
     def processes(self):
-        parent = psutil.Process(self.process.pid)
-        return [parent, *parent.children(recursive=True)]
+        return [process for parent in (self.process, *self.workers) for process in family(parent)]
 
     def processes_of(self, module):
         """`app.api`, `workers` or `workers.consumer`."""
@@ -85,11 +91,8 @@ class Service:
 
     def kill(self):
         """SIGKILL for every process."""
-        if self.process and self.process.poll() is None:
-            for process in self.processes():
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-            self.process.wait()
+        for parent in (self.process, *self.workers):
+            kill_family(parent)
 
     def restart(self):
         self.stop()
@@ -177,6 +180,21 @@ class Service:
             )
             db.commit()
         engine.dispose()
+
+
+def family(parent):
+    """A process that a test started, and all its descendants."""
+    if parent is None or parent.poll() is not None:
+        return []
+    return [psutil.Process(parent.pid), *psutil.Process(parent.pid).children(recursive=True)]
+
+
+def kill_family(parent):
+    for process in family(parent):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    if parent:
+        parent.wait()
 
 
 def ok(response):

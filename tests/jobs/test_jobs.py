@@ -1,0 +1,118 @@
+"""The job system's rules, with this test in the worker's place, on the test run's own data folder."""
+
+from queue import Empty
+
+import pytest
+from kombu import Connection
+from sqlalchemy import delete, select
+
+from app.db.connections import reading, writing
+from app.db.migrate import migrate
+from app.errors import Invalid
+from app.jobs import service
+from app.jobs.kinds import Kind
+from app.jobs.registry import all_kinds
+from app.jobs.running import Later
+from app.jobs.tables import jobs
+from workers import runner
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Queue a job for this handler, work until nothing is ready, and give its row."""
+    migrate()
+    with writing() as db:
+        db.execute(delete(jobs))
+    kind = Kind("test", "unused")
+    monkeypatch.setitem(all_kinds(), kind.name, kind)
+
+    def run(handler):
+        monkeypatch.setattr(runner, "resolve_name", lambda _: handler)
+        with writing() as db:
+            job = service.enqueue(db, kind)
+        runner.work("test", ["bulk"])
+        with reading() as db:
+            return service.get_job(db, job.id)
+
+    return run
+
+
+def test_a_crash_resumes_from_the_last_chunk_that_committed(run):
+    seen = []
+
+    def handler(job):
+        seen.append(job.checkpoint)
+        with job.chunk():
+            job.checkpoint = "kept"
+        if len(seen) == 1:
+            with job.chunk():
+                job.checkpoint = "rolled back"
+                raise RuntimeError("secret")
+        return {"tries": len(seen)}
+
+    job = run(handler)
+    assert (job.state, job.result, seen) == ("succeeded", {"tries": 2}, [None, "kept"])
+
+
+def test_a_problem_fails_at_once_with_its_message(run):
+    def handler(job):
+        raise Invalid("Line 3 is wrong.")
+
+    job = run(handler)
+    assert (job.state, job.error, job.attempt) == ("failed", "Line 3 is wrong.", 1)
+
+
+def test_waiting_is_not_a_crash(run):
+    def handler(job):
+        raise Later(60)
+
+    job = run(handler)
+    assert (job.state, job.crashes) == ("queued", 0)
+
+
+def test_a_worker_that_lost_its_job_can_write_nothing(run):
+    def handler(job):
+        with writing() as db:
+            service.requeue(db, jobs.c.id == job.id, delay_s=60)
+        with job.chunk():
+            job.checkpoint = "late"
+
+    job = run(handler)
+    assert (job.state, job.checkpoint) == ("queued", None)
+
+
+def test_a_parent_goes_on_after_its_children(run):
+    def handler(job):
+        if job.params:
+            return job.params
+        if not job.checkpoint:
+            with job.chunk() as db:
+                service.enqueue_many(db, job.kind, [{"n": 1}, {"n": 2}], parent=job.id)
+                job.checkpoint = True
+        return {"sum": sum(child.result["n"] for child in job.wait_for_children())}
+
+    assert run(handler).result == {"sum": 3}
+
+
+def test_cancelling_a_parent_cancels_its_children(run):
+    def handler(job):
+        with job.chunk() as db:
+            service.enqueue(db, job.kind, parent=job.id, delay_s=60)
+        job.wait_for_children()
+
+    parent = run(handler)
+    with writing() as db:
+        service.cancel(db, parent)
+        assert db.scalars(select(jobs.c.state)).all() == ["cancelled", "cancelled"]
+
+
+def test_the_folder_broker_passes_over_a_corrupt_message(tmp_path):
+    (tmp_path / "0_empty.bulk.msg").touch()
+    folders = {"data_folder_in": str(tmp_path), "data_folder_out": str(tmp_path)}
+    with Connection(transport="app.jobs.folder_transport:Transport", transport_options=folders) as connection:
+        queue = connection.SimpleQueue("bulk")
+        queue.put({"n": 1})
+        assert queue.get_nowait().payload == {"n": 1}
+        with pytest.raises(Empty):
+            queue.get_nowait()
+    assert not list(tmp_path.glob("0_*"))
