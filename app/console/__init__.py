@@ -1,0 +1,1 @@
+"""The web console and the API reference: static pages over the public API."""

@@ -1,0 +1,28 @@
+// Who is signed in. The service enforces all of this; the console only leaves out what would be refused.
+
+import { get, post, remove } from "./api.js";
+
+const SESSION = "console/session";
+
+/** `scope` is null when signed out; `user` is set for a key bound to one listener. */
+export const me = { scope: null, user: null };
+
+export const isAdmin = () => me.scope === "admin";
+export const isListener = () => me.user !== null;
+export const canWrite = () => me.scope !== "read";
+export const canEditCatalogue = () => canWrite() && !isListener();
+
+export async function readSession() {
+  Object.assign(me, await get(SESSION));
+}
+
+export async function signIn(key) {
+  await post(SESSION, { key });
+  await readSession();
+  if (!me.scope) throw new Error("The key is right, but your browser refused the session cookie.");
+}
+
+export async function signOut() {
+  await remove(SESSION);
+  location.replace(location.pathname);
+}

@@ -1,0 +1,39 @@
+import { h } from "../lib/dom.js";
+
+export const pageHead = (title, lede, ...actions) =>
+  h("header.page-head", h("div", h("h1", title), lede && h("p.lede", lede)), h("div.row", actions));
+
+export const card = (title, ...content) => h("section.card", h("h2", title), content);
+
+export const sectionHead = (title, ...actions) =>
+  h("div.section-head", h("h2", title), h("div.row", actions));
+
+export const empty = (title, advice, action) => h("div.empty", h("strong", title), h("p", advice), action);
+
+export const notice = (...content) => h("p.notice", content);
+
+export const hint = (...content) => h("p.hint", content);
+
+export const linkButton = (label, href) => h("a.button", { href }, label);
+
+/** `tone` is "good", "bad", "busy" or nothing. */
+export const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);
+
+/** On a phone each row becomes a block, whose cells take their labels from `data-label`. */
+export function table(headings, rows) {
+  const cell = (content, column) => h("td", { "data-label": headings[column] }, content);
+  return h(
+    "table",
+    h(
+      "thead",
+      h(
+        "tr",
+        headings.map((heading) => h(heading ? "th" : "td", heading)),
+      ),
+    ),
+    h(
+      "tbody",
+      rows.map((cells) => h("tr", cells.map(cell))),
+    ),
+  );
+}

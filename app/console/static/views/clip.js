@@ -1,0 +1,64 @@
+import { upload, withQuery } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { clock, dotted, percent } from "../lib/format.js";
+import { genreBars, spectrogram } from "../parts/charts.js";
+import { dropZone } from "../parts/controls.js";
+import { card, empty, hint, pageHead } from "../parts/panels.js";
+import { playableCover } from "../parts/player.js";
+import { slot } from "../parts/slot.js";
+import { songList } from "../parts/songs.js";
+
+const CLASSIFY = withQuery("classify", { similar: 10, spectrogram: true });
+
+export function clipView() {
+  const result = h("div.clip", { "aria-live": "polite" });
+  const listen = ([file]) =>
+    fill(
+      result,
+      slot(
+        () => upload("POST", CLASSIFY, file),
+        (heard) => report(file, heard),
+      ),
+    );
+  return [
+    pageHead(
+      "What does it sound like?",
+      "Segue listens to a clip, names its genres and finds the nearest songs. It keeps nothing.",
+    ),
+    dropZone(
+      "Drop a clip, or choose a file",
+      "A few seconds or a whole song, in any common audio format",
+      listen,
+    ),
+    result,
+  ];
+}
+
+function report(file, { genre, genres, duration_s: duration, model, similar, spectrogram: bands }) {
+  const clip = { id: file.name, artist: "Your clip", genre, has_audio: true, url: URL.createObjectURL(file) };
+  const verdict = h(
+    "div",
+    h("h2", file.name),
+    hint(dotted(`${percent(genres[genre])} ${genre}`, clock(duration))),
+  );
+  return h(
+    "div.sections",
+    h("div.portrait", playableCover(clip), verdict),
+    h(
+      "figure.spectrogram",
+      spectrogram(bands),
+      h("figcaption.hint", "Time runs left to right, and pitch from low to high. Brighter is louder."),
+    ),
+    h(
+      "div.with-aside",
+      h(
+        "section.stack",
+        h("h2", "Nearest songs"),
+        similar.length
+          ? songList(similar, { note: () => null })
+          : empty("Nothing to compare it with", "Add songs with audio to the catalogue."),
+      ),
+      card("Genres", genreBars(genres), hint(`Heard by the model ${model}.`)),
+    ),
+  );
+}

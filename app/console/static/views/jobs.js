@@ -1,0 +1,79 @@
+import { get, isOpen, path, post, remove } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { ago, words } from "../lib/format.js";
+import { canWrite } from "../lib/session.js";
+import { button, choice } from "../parts/controls.js";
+import { badge, empty, pageHead, table } from "../parts/panels.js";
+import { slot } from "../parts/slot.js";
+import { jobProgress, outcome } from "../parts/tasks.js";
+
+const LIVE_MS = 1500;
+const [PAGE, MOST] = [50, 5000];
+const TONES = { running: "busy", succeeded: "good", failed: "bad" };
+const FILTERS = [
+  ["", "All"],
+  ["running", "Running"],
+  ["queued", "Queued"],
+  ["failed", "Failed"],
+];
+
+export function jobsView() {
+  const query = { n: PAGE, state: "" };
+  const load = async () => {
+    const { items, next_cursor: more } = await get("jobs", query);
+    // With its age in the data, a row is redrawn as it ages.
+    return {
+      jobs: items.map((job) => ({ ...job, age: ago(job.created_at) })),
+      more: more && query.n < MOST,
+      state: query.state,
+    };
+  };
+  const list = slot(load, draw, { every: LIVE_MS });
+  const ask = (change) => {
+    Object.assign(query, change);
+    return list.refresh();
+  };
+
+  function draw({ jobs, more, state }) {
+    if (!jobs.length)
+      return empty(`No ${state} jobs`, "Imports, analyses, syncs and rebuilds show here as they run.");
+    return [
+      table(["Job", "State", "Detail", "Queued", ""], jobs.map(row)),
+      more && button("Show more", () => ask({ n: Math.min(query.n * 2, MOST) }), { class: "button more" }),
+    ];
+  }
+
+  function action(job) {
+    const url = path`jobs/${job.id}`;
+    const act = (verb, call) =>
+      button(verb, () => call().then(list.refresh), { "aria-label": `${verb} job ${job.id}` });
+    if (isOpen(job)) return act("Cancel", () => remove(url));
+    return job.state !== "succeeded" && act("Retry", () => post(`${url}/retry`));
+  }
+
+  const row = (job) => [
+    h("span.whole", h("strong", words(job.kind)), " ", h("span.hint", `#${job.id}`)),
+    badge(job.state, TONES[job.state]),
+    detail(job),
+    h(
+      "time.whole.hint",
+      { datetime: job.created_at, title: new Date(job.created_at).toLocaleString() },
+      job.age,
+    ),
+    canWrite() && action(job),
+  ];
+  return [
+    pageHead(
+      "Jobs",
+      null,
+      choice("State", FILTERS, (state) => ask({ state, n: PAGE })),
+    ),
+    list,
+  ];
+}
+
+function detail(job) {
+  if (job.error) return h("p.fault", job.error);
+  if (job.state === "running") return jobProgress(job);
+  return job.result && outcome(job);
+}

@@ -1,0 +1,31 @@
+import { get, path } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { card, empty, hint, notice } from "../../parts/panels.js";
+import { slot } from "../../parts/slot.js";
+import { songList } from "../../parts/songs.js";
+import { STRATEGIES } from "./strategies.js";
+
+export function compareTab(user) {
+  const load = ({ name }) => get(path`users/${user}/recommendations`, { n: 8, strategy: name });
+  return slot(
+    () => Promise.all(STRATEGIES.map(load)),
+    (lists) =>
+      h(
+        "div.compare",
+        lists.map((list, index) => column(STRATEGIES[index], list, lists[0])),
+      ),
+  );
+}
+
+function column({ name, label, about }, list, hybrid) {
+  function note(song) {
+    const place = hybrid.items.findIndex(({ id }) => id === song.id) + 1;
+    return list !== hybrid && place > 0 && `Hybrid's no. ${place}`;
+  }
+  return card(
+    label,
+    hint(about),
+    list.fallback && name !== "popular" && notice("Too little to go on, so these are popular songs."),
+    list.items.length ? songList(list.items, { note }) : empty("No songs", "None is left to recommend."),
+  );
+}

@@ -1,0 +1,42 @@
+import { get, ifMissing, path, post, watch } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { ago, count, dotted } from "../../lib/format.js";
+import { canWrite } from "../../lib/session.js";
+import { genreBars, tasteDisc } from "../../parts/charts.js";
+import { button, choice } from "../../parts/controls.js";
+import { card, empty, hint } from "../../parts/panels.js";
+import { slot } from "../../parts/slot.js";
+
+const METHODS = [
+  ["umda", "UMDA"],
+  ["permutation", "Permutation"],
+];
+const LEADING_GENRES = 4;
+
+export function tasteCard(user) {
+  let [[method]] = METHODS;
+  const load = async () => {
+    const profiles = await get(path`users/${user}/profile`).catch(ifMissing({}));
+    return { profile: profiles[method], builtAt: profiles.built_at, stale: profiles.stale };
+  };
+  const refit = async () => {
+    await watch(await post(path`users/${user}/profile/rebuild`));
+    await chart.refresh();
+  };
+  const chart = slot(load, ({ profile, builtAt, stale }) => [
+    profile
+      ? [
+          tasteDisc(profile.genres),
+          genreBars(profile.genres, LEADING_GENRES),
+          hint(dotted(`Fitted ${ago(builtAt)}`, count(profile.generations, "generation"))),
+        ]
+      : empty("No profile yet", "It is fitted from liked songs whose audio Segue has heard."),
+    stale && h("div.section-head", hint("There is newer data."), canWrite() && button("Refit now", refit)),
+  ]);
+  const choose = (chosen) => {
+    method = chosen;
+    chart.refresh();
+  };
+  const element = card("Taste profile", chart, h("div", choice("Method", METHODS, choose)));
+  return Object.assign(element, { refresh: chart.refresh });
+}
