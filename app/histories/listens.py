@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from app.tables.documents import well_formed
 from app.tables.limits import MAX_COUNT, MAX_TEXT_CHARS
+from app.tables.surrogates import well_formed
 
 DAY_S = 86_400
 START_OF_1971 = 365 * DAY_S

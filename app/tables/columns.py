@@ -14,8 +14,9 @@ from app.tables import limits
 from app.tables.archives import begins_with, is_packed, is_workbook, unpacked
 from app.tables.batches import TableError, Unrecognised
 from app.tables.delimited import SAMPLE_LINES, find_separator, read_grid
-from app.tables.documents import Unreadable, is_json, read_values, well_formed
+from app.tables.documents import Unreadable, is_json, read_values
 from app.tables.headers import Header, Layout, Row
+from app.tables.surrogates import well_formed
 from app.tables.text import open_text
 from app.tables.workbooks import read_sheets
 

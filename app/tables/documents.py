@@ -14,7 +14,6 @@ READ_CHARS = 1 << 16
 # Brackets and commas between values are stepped over, which makes an array read like JSON Lines.
 BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
 JSON_START = re.compile(r'\s*(?:(?://|#|```).*\n\s*)*(?:\[\s*)*(?:\{\s*["}]|\]\s*$)')
-SURROGATE = re.compile("[\ud800-\udfff]")
 TOO_DEEP = f"The JSON is nested more than {limits.MAX_NESTING} levels deep."
 
 
@@ -25,11 +24,6 @@ class Unreadable:
 
 def is_json(sample: str) -> bool:
     return JSON_START.match(sample) is not None
-
-
-def well_formed(text: str) -> str:
-    """JSON can spell half a character, which no database stores."""
-    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
 
 
 def read_values(file: TextIOWrapper) -> Iterator[tuple[int, Any]]:

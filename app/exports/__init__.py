@@ -1,0 +1,1 @@
+"""Backups: everything written to open files, and read back into an empty service."""

@@ -1,0 +1,97 @@
+"""What a backup holds, and how each table is spelled in it."""
+
+import io
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import orjson
+import polars as pl
+from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Table
+
+from app.db.tables import Json, metadata
+from app.features import feature_modules
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+AUDIO_NAME = re.compile(r"audio/[0-9a-f]{32}")
+
+# Rebuilt from the rest, or about this installation's own processes.
+DERIVED = {"state", "profiles", "jobs", "workers", "schedules"}
+# Logins to other services, and what belongs to a login: a backup holds no credential.
+LOGINS = {"connections", "relay_queue", "subsonic_links", "subsonic_playlists"}
+# A row comes after the rows that it names. A space without vectors would be cleared away.
+FIRST = ["songs", "users", "vectors", "spaces"]
+
+# What a spreadsheet would take for a formula, a number, a date or a truth value. An apostrophe keeps it text.
+NOT_TEXT = r"^[\s=+\-@'＝＋－＠]|^[\d.,($#][\d\s.,:/%eE+)-]*$|^(?i:true|false)$|^$"
+
+
+def kept_tables() -> list[Table]:
+    feature_modules("tables")
+    rest = sorted(metadata.tables.keys() - DERIVED - LOGINS - set(FIRST))
+    return [metadata.tables[name] for name in FIRST + rest]
+
+
+def holds_vectors(table: Table) -> bool:
+    """Such a table is written as Parquet, and every other as CSV."""
+    return any(isinstance(column.type, LargeBinary) for column in table.c)
+
+
+def dtype_of(column: Column[Any]) -> pl.DataType:
+    dtypes = {
+        Boolean: pl.Boolean(),
+        Integer: pl.Int64(),
+        Double: pl.Float64(),
+        LargeBinary: pl.List(pl.Float32),
+    }
+    return next((dtype for kind, dtype in dtypes.items() if isinstance(column.type, kind)), pl.String())
+
+
+def to_frame(table: Table, rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
+    """From rows in which JSON is still text."""
+    columns = []
+    for column, values in zip(table.c, zip(*rows, strict=True), strict=True):
+        if isinstance(column.type, LargeBinary):
+            values = tuple(None if blob is None else pl.Series(np.frombuffer(blob, "<f4")) for blob in values)
+        columns.append(pl.Series(column.name, values, dtype_of(column)))
+    return pl.DataFrame(columns)
+
+
+def encode(table: Table, frame: pl.DataFrame) -> bytes:
+    file = io.BytesIO()
+    if holds_vectors(table):
+        frame.write_parquet(file)
+    else:
+        text = pl.col(pl.String)
+        guarded = pl.when(text.str.contains(NOT_TEXT)).then("'" + text).otherwise(text).name.keep()
+        # Excel needs the byte-order mark to read UTF-8.
+        frame.with_columns(guarded).write_csv(file, include_bom=True)
+    return file.getvalue()
+
+
+def decode(table: Table, data: bytes) -> pl.DataFrame:
+    """The stored columns of a table's file. Those that an older version did not write are left out."""
+    dtypes = {column.name: dtype_of(column) for column in table.c if column.computed is None}
+    if holds_vectors(table):
+        frame = pl.read_parquet(data)
+    else:
+        frame = pl.read_csv(data, infer_schema=False).select(pl.all().str.strip_prefix("'"))
+        flags = [name for name in frame.columns if dtypes.get(name) == pl.Boolean]
+        frame = frame.with_columns(pl.col(flags).replace_strict({"true": True, "false": False}))
+    return frame.select(pl.col(name).cast(dtypes[name]) for name in frame.columns if name in dtypes)
+
+
+def to_columns(table: Table, frame: pl.DataFrame) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    for series in frame:
+        kind = table.c[series.name].type
+        if isinstance(kind, LargeBinary):
+            blobs = (None if row is None else row.to_numpy().astype("<f4").tobytes() for row in series)
+            columns[series.name] = list(blobs)
+        elif isinstance(kind, Json):
+            columns[series.name] = [text and orjson.loads(text) for text in series]
+        else:
+            columns[series.name] = series.to_list()
+    return columns

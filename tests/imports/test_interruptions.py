@@ -1,0 +1,62 @@
+import polars as pl
+from sqlalchemy import func, select
+
+from app.db.tables import listens, plays
+from app.jobs.tables import jobs
+from tests.harness.servers import eventually
+from tests.harness.service import ok
+from tests.imports.sending import imported, send
+
+ROWS = 150_000
+
+
+def table(plays):
+    index = pl.int_range(ROWS)
+    return pl.select(user=index % 3001, song=index % 499, plays=plays).write_csv()
+
+
+def under_way(service, response):
+    """The job, once it has written something."""
+    job = select(jobs).where(jobs.c.id == ok(response)["id"], jobs.c.done > 0)
+    return eventually(lambda: service.sql(job))[0]
+
+
+def kill_worker(service, job):
+    [worker] = [process for process in service.processes() if process.pid == job.pid]
+    worker.kill()
+
+
+def attempts(service, job):
+    return service.sql(select(jobs.c.attempt).where(jobs.c.id == job.id))[0].attempt
+
+
+def test_a_cancelled_import_stops_and_a_second_one_finishes_it(service):
+    job = under_way(service, send(service, "plays", table(2)))
+    ok(service.delete(f"/jobs/{job.id}"))
+    done = service.json(f"/jobs/{job.id}")["done"]
+    assert 0 < done < ROWS
+    assert service.json("/status")["plays"] == 2 * done
+    imported(service, "plays", table(2))
+    assert service.json("/status")["plays"] == 2 * ROWS
+
+
+def test_plays_resume_after_the_worker_is_killed(service):
+    imported(service, "plays", table(3))
+    response = send(service, "plays", table(1))
+    job = under_way(service, response)
+    kill_worker(service, job)
+    result = service.finish(response)["result"]
+    assert attempts(service, job) == 2
+    assert (result["imported"], result["lowered"]) == (ROWS, ROWS)
+    assert service.sql(select(func.count(), func.sum(plays.c.plays)))[0] == (ROWS, ROWS)
+
+
+def test_a_history_resumes_after_the_worker_is_killed(service):
+    rows = "".join(f"Artist,Song {n % 50},{1_500_000_000 + 601 * n}\n" for n in range(12_000))
+    response = send(service, "history", f"artist,track,uts\n,No artist,1500000000\n{rows}", user="ana")
+    job = under_way(service, response)
+    kill_worker(service, job)
+    result = service.finish(response)["result"]
+    assert attempts(service, job) == 2
+    assert (result["imported"], result["repeats"], result["rejected"]) == (12_000, 0, 1)
+    assert service.sql(select(func.count()).select_from(listens))[0] == (12_000,)
