@@ -1,4 +1,54 @@
-from app.analysis.jobs import ON_FAILURE
-from app.jobs.kinds import Kind
+"""Jobs that fetch clips, and the schedule that asks enabled providers for new songs."""
 
-ANALYSE_URL = Kind("analyse-url", "app.fetching.clips:analyse_url", queue="gpu", on_failure=ON_FAILURE)
+import time
+from typing import Any
+
+from sqlalchemy import exists, select
+
+from app.analysis.jobs import ON_FAILURE
+from app.db.connections import reading, writing
+from app.db.tables import songs, state
+from app.fetching.manifest import is_wanted
+from app.fetching.settings import get_fetch_settings
+from app.jobs.kinds import Kind, Schedule
+from app.jobs.service import any_open, enqueue
+from app.jobs.tables import jobs
+
+HOUR = 3600
+# How long the schedule leaves alone a song whose clip could not be had.
+FAILED_SONG_REST_S = 24 * HOUR
+
+
+def _clip_kind(scheme: str, on_failure: str) -> Kind:
+    handler = "app.fetching.clips:analyse_clips"
+    return Kind(f"analyse-{scheme}", handler, queue="gpu", batch=8, on_failure=on_failure)
+
+
+ANALYSE_URL = _clip_kind("url", ON_FAILURE)
+ANALYSE_7DIGITAL = _clip_kind("7digital", "app.fetching.manifest:record_failure")
+ANALYSE_DEEZER = _clip_kind("deezer", "app.fetching.manifest:record_failure")
+FETCH = Kind("fetch", "app.fetching.lookup:fetch_from_providers")
+
+
+def _fetch_for_new_songs(checked: list[Any] | None) -> list[Any] | None:
+    """The catalogue is searched only when it or the providers have changed, and once an hour."""
+    if not (providers := get_fetch_settings().enabled_providers()):
+        return None
+    now, is_fetch = time.time(), (jobs.c.queue == FETCH.queue) & (jobs.c.kind == FETCH.name)
+    with reading() as db:
+        moment = [db.scalar(select(state.c.songs_revision)), providers, now // HOUR]
+        # Starting again at once would undo a cancellation, or press a provider that is down.
+        stopped = exists().where(
+            jobs.c.state.in_(("failed", "cancelled")), is_fetch, jobs.c.finished_at > now - HOUR
+        )
+        if moment == checked or any_open(db, is_fetch) or db.scalar(select(stopped)):
+            return checked
+        wanted = (is_wanted(name, failed_before=now - FAILED_SONG_REST_S) for name in providers)
+        due = any(db.scalar(select(songs.c.key).where(condition).limit(1)) for condition in wanted)
+    if due:
+        with writing() as db:
+            enqueue(db, FETCH, {"providers": providers, "again": False, "rest_s": FAILED_SONG_REST_S})
+    return moment
+
+
+FETCH_FOR_NEW_SONGS = Schedule("fetch-for-new-songs", 5, _fetch_for_new_songs)
