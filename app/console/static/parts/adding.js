@@ -3,6 +3,7 @@
 import { get, post, upload, withQuery } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { listenerLink } from "../lib/links.js";
 import { isAdmin } from "../lib/session.js";
 import { uploadSongs } from "./audio-uploads.js";
 import { button, dropZone, field, input, select } from "./controls.js";
@@ -41,10 +42,14 @@ export function addPlays() {
     const { source, ...dialect } = options.values();
     if (user) importFile(tasks, "history", file, { user, ...dialect });
   };
+  const connect = async () => {
+    const user = await askedFor("Whose player is it?", "Listener", "Continue");
+    if (user) location.assign(listenerLink(user, "connections"));
+  };
   return [
     dropZone("A table of plays", "Listener, song, and a count or a time", addTable),
     dropZone("One listener's history", "An export from Last.fm, Spotify or ListenBrainz", addHistory),
-    hint("Navidrome and scrobblers connect on a ", h("a", { href: "#/listeners" }, "listener's page"), "."),
+    h("div.section-head", hint("Navidrome, Subsonic or a scrobbler"), button("Connect a player", connect)),
     options,
     tasks,
   ];

@@ -56,14 +56,17 @@ export function tasteDisc(weights) {
     const turn = (part) => ((index + part - 0.5) / shares.length) * 2 * Math.PI;
     const point = (radius, part) => [radius * Math.sin(turn(part)), -radius * Math.cos(turn(part))];
     const radius = Math.sqrt(HUB ** 2 + ((RIM - 6) ** 2 - HUB ** 2) * (share / largest));
-    const arc = (part) => `A${radius} ${radius} 0 0 1 ${point(radius, part)}`;
+    // Two arcs, since one cannot draw the full circle of a lone genre.
+    const sector = (r) =>
+      `M0 0L${point(r, 0)}${[0.5, 1].map((part) => `A${r} ${r} 0 0 1 ${point(r, part)}`).join("")}z`;
     const [x, y] = point(RIM + 11, 0.5);
     const anchor = Math.abs(x) < 5 ? "middle" : x > 0 ? "start" : "end";
     return svg(
       "g",
       { "--hue": hueOf(genre), "data-strong": share > largest / 3 },
       svg("title", `${genre} ${percent(share)}`),
-      svg("path", { d: `M0 0L${point(radius, 0)}${arc(0.5)}${arc(1)}z` }),
+      svg("path.room", { d: sector(RIM - 6) }),
+      svg("path", { d: sector(radius) }),
       svg("text", { x, y, "text-anchor": anchor }, genre),
     );
   }

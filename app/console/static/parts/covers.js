@@ -6,15 +6,15 @@ import { hash } from "../lib/format.js";
 const HUES = new Map(
   Object.entries({
     blues: 255,
-    classical: 92,
-    country: 62,
+    classical: 85,
+    country: 55,
     disco: 322,
     hiphop: 178,
     jazz: 215,
     metal: 288,
     pop: 358,
     reggae: 140,
-    rock: 30,
+    rock: 25,
   }),
 );
 const RINGS = 5;
@@ -31,7 +31,10 @@ export function cover({ id, genre }) {
       r: step ? (RINGS - step) * (14 + 6 * spread) : 150,
       "--step": step,
     });
-  const colours = { "--hue": hueOf(genre ?? id), "--drift": 4 + 12 * drift };
+  const hue = hueOf(genre ?? id) + 24 * (spread - 0.5);
+  // Lighter rings lean towards yellow and darker ones away from it, as a dark yellow is mud.
+  const lean = hue > 110 && hue < 275 ? -1 : 1;
+  const colours = { "--hue": hue, "--drift": lean * (10 + 16 * drift) };
   return svg(
     "svg.cover",
     { viewBox: "0 0 100 100", "aria-hidden": "true", ...colours },

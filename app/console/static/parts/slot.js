@@ -48,7 +48,7 @@ export function slot(load, draw, { every } = {}) {
   return element;
 }
 
-export const failure = (error, retry) =>
+const failure = (error, retry) =>
   h(
     "div.failure",
     { role: "alert" },
@@ -56,26 +56,23 @@ export const failure = (error, retry) =>
     error.status !== 404 && h("button.button", { onclick: retry }, "Try again"),
   );
 
-/** A first page, and a button that adds each next one. `loadPage(cursor)` gives `{ items, next_cursor }`. */
-export function pages(first, loadPage, draw) {
-  let { items, next_cursor: cursor } = first;
-  const list = h("div", draw(items));
-  const fault = h("p.fault", { role: "alert" });
-  const more = h("button.button.more", { hidden: !cursor, onclick: showMore }, "Show more");
-
-  async function showMore() {
-    const asked = cursor;
-    try {
-      const page = await loadPage(asked);
-      if (asked !== cursor) return;
-      items = items.concat(page.items);
-      cursor = page.next_cursor;
-      more.hidden = !cursor;
-      fill(list, draw(items));
-      fill(fault);
-    } catch (error) {
-      fill(fault, error.message);
-    }
+/**
+ * A slot over a list that pages by cursor. `draw` gets the first page with the items of all that are shown.
+ * Every one of them is read again on a refresh, and `restart()` goes back to the first.
+ */
+export function pagedSlot(loadPage, draw, options) {
+  let depth = 1;
+  async function load() {
+    const pages = [await loadPage()];
+    const cursor = () => pages.at(-1).next_cursor;
+    while (pages.length < depth && cursor()) pages.push(await loadPage(cursor()));
+    return { ...pages[0], items: pages.flatMap((page) => page.items), next_cursor: cursor() };
   }
-  return [list, more, fault];
+  const show = (pages) => {
+    depth = pages;
+    return element.refresh();
+  };
+  const more = h("button.button.more", { onclick: () => show(depth + 1) }, "Show more");
+  const element = slot(load, (list) => [draw(list), list.next_cursor && more], options);
+  return Object.assign(element, { restart: () => show(1) });
 }

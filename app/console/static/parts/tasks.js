@@ -18,7 +18,7 @@ export function outcome({ id, result }) {
   const fact = ([name, value]) =>
     value &&
     typeof value !== "object" &&
-    `${words(name)} ${typeof value === "number" ? number(value) : value}`;
+    `${words(name.replace(/_s$/, " (s)"))}: ${typeof value === "number" ? number(value) : value}`;
   const fault = ({ file, path, line, detail }) => h("li", dotted(file, path, line && `Line ${line}`, detail));
   return [
     h("p.hint", dotted(...Object.entries(facts).map(fact)) || "Nothing to change."),

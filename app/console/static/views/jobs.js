@@ -4,11 +4,10 @@ import { ago, words } from "../lib/format.js";
 import { canWrite } from "../lib/session.js";
 import { button, choice } from "../parts/controls.js";
 import { badge, empty, pageHead, table } from "../parts/panels.js";
-import { slot } from "../parts/slot.js";
+import { pagedSlot } from "../parts/slot.js";
 import { jobProgress, outcome } from "../parts/tasks.js";
 
 const LIVE_MS = 1500;
-const [PAGE, MOST] = [50, 5000];
 const TONES = { running: "busy", succeeded: "good", failed: "bad" };
 const FILTERS = [
   ["", "All"],
@@ -18,29 +17,21 @@ const FILTERS = [
 ];
 
 export function jobsView() {
-  const query = { n: PAGE, state: "" };
-  const load = async () => {
-    const { items, next_cursor: more } = await get("jobs", query);
+  let state = "";
+  const loadPage = async (cursor) => {
+    const page = { state, ...(await get("jobs", { n: 50, state, cursor })) };
     // With its age in the data, a row is redrawn as it ages.
-    return {
-      jobs: items.map((job) => ({ ...job, age: ago(job.created_at) })),
-      more: more && query.n < MOST,
-      state: query.state,
-    };
+    return { ...page, items: page.items.map((job) => ({ ...job, age: ago(job.created_at) })) };
   };
-  const list = slot(load, draw, { every: LIVE_MS });
-  const ask = (change) => {
-    Object.assign(query, change);
-    return list.refresh();
-  };
+  const draw = ({ items, state }) =>
+    items.length
+      ? table(["Job", "State", "Detail", "Queued", ""], items.map(row))
+      : empty(`No ${state} jobs`, "Imports, analyses, syncs and rebuilds show here as they run.");
+  const list = pagedSlot(loadPage, draw, { every: LIVE_MS });
 
-  function draw({ jobs, more, state }) {
-    if (!jobs.length)
-      return empty(`No ${state} jobs`, "Imports, analyses, syncs and rebuilds show here as they run.");
-    return [
-      table(["Job", "State", "Detail", "Queued", ""], jobs.map(row)),
-      more && button("Show more", () => ask({ n: Math.min(query.n * 2, MOST) }), { class: "button more" }),
-    ];
+  function filter(chosen) {
+    state = chosen;
+    list.restart();
   }
 
   function action(job) {
@@ -62,14 +53,7 @@ export function jobsView() {
     ),
     canWrite() && action(job),
   ];
-  return [
-    pageHead(
-      "Jobs",
-      null,
-      choice("State", FILTERS, (state) => ask({ state, n: PAGE })),
-    ),
-    list,
-  ];
+  return [pageHead("Jobs", null, choice("State", FILTERS, filter)), list];
 }
 
 function detail(job) {

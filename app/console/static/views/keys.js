@@ -5,7 +5,7 @@ import { listenerLink } from "../lib/links.js";
 import { button, copyable, field, form, input, select } from "../parts/controls.js";
 import { confirmed } from "../parts/messages.js";
 import { badge, card, empty, notice, pageHead, table } from "../parts/panels.js";
-import { pages, slot } from "../parts/slot.js";
+import { pagedSlot } from "../parts/slot.js";
 
 const SCOPES = [
   ["read", "Read: lists and songs"],
@@ -43,9 +43,9 @@ export function keysView() {
     ];
   };
   const draw = (keys) => table(["Name", "Scope", "Listener", "Made", ""], keys.map(row));
-  const list = slot(loadPage, (first) =>
-    first.items.length
-      ? pages(first, loadPage, draw)
+  const list = pagedSlot(loadPage, ({ items }) =>
+    items.length
+      ? draw(items)
       : empty(
           "No keys but the admin key",
           "Give each app and player a key of its own, so that you can revoke it alone.",

@@ -4,7 +4,7 @@ import { canEditCatalogue } from "../lib/session.js";
 import { form, input } from "../parts/controls.js";
 import { empty, linkButton, pageHead } from "../parts/panels.js";
 import { people } from "../parts/people.js";
-import { pages, slot } from "../parts/slot.js";
+import { pagedSlot } from "../parts/slot.js";
 
 const loadPage = (cursor) => get("users", { n: 60, cursor });
 
@@ -19,6 +19,6 @@ export function listenersView() {
     );
   return [
     pageHead("Listeners", null, open),
-    slot(loadPage, (first) => (first.items.length ? pages(first, loadPage, people) : nobody())),
+    pagedSlot(loadPage, ({ items }) => (items.length ? people(items) : nobody())),
   ];
 }

@@ -63,13 +63,13 @@ function dashboard() {
 }
 
 function heldOutScore(snapshot) {
-  if (!snapshot?.quality) {
+  if (!snapshot?.held_out) {
     const why = snapshot
       ? "There are too few plays to hide some and still learn."
       : "It comes with the first rebuild.";
     return empty("No score yet", `${why} Recommendations work without it.`);
   }
-  const { ndcg, popular_ndcg: popular, listeners } = snapshot.quality;
+  const { ndcg, popular_ndcg: popular, listeners } = snapshot.held_out;
   const bar = (label, value, hue) => ({
     label,
     hue,

@@ -3,7 +3,7 @@ import { h } from "../lib/dom.js";
 import { clock, dotted } from "../lib/format.js";
 import { canEditCatalogue } from "../lib/session.js";
 import { empty, linkButton } from "../parts/panels.js";
-import { pages, slot } from "../parts/slot.js";
+import { pagedSlot } from "../parts/slot.js";
 import { songFlags, songList } from "../parts/songs.js";
 
 const TYPING_MS = 150;
@@ -12,22 +12,23 @@ const TYPING_MS = 150;
 let words = "";
 
 export function songsView() {
-  const loadPage = (cursor) => get("songs", { q: words, n: 50, cursor });
+  const loadPage = async (cursor) => ({
+    searched: words,
+    ...(await get("songs", { q: words, n: 50, cursor })),
+  });
   const note = (song) =>
     h(
       "span.reason",
       dotted(song.album, song.released?.slice(0, 4), song.duration_s && clock(song.duration_s), ...song.tags),
     );
-  const draw = (songs) => songList(songs, { note, actions: songFlags });
-  const results = slot(
-    async () => ({ ...(await loadPage()), searched: words }),
-    (first) => (first.items.length ? pages(first, loadPage, draw) : nothing(first.searched)),
+  const results = pagedSlot(loadPage, ({ items, searched }) =>
+    items.length ? songList(items, { note, actions: songFlags }) : nothing(searched),
   );
   let typing;
   const oninput = ({ target }) => {
     words = target.value;
     clearTimeout(typing);
-    typing = setTimeout(results.refresh, TYPING_MS);
+    typing = setTimeout(results.restart, TYPING_MS);
   };
   const search = h("input", {
     type: "search",

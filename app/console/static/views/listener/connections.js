@@ -18,7 +18,7 @@ const KINDS = [
     about:
       "Navidrome, Gonic, Airsonic and their kin. Songs, play counts and stars come in; mixes go out as playlists.",
     fields: () => [
-      field("Server address", input("url", { type: "url", placeholder: "https://music.example.org" })),
+      field("Server address", input("url", { type: "url", placeholder: "http://localhost:4533" })),
       field("User name", input("username")),
       field("Password", secret("password")),
     ],
@@ -27,7 +27,10 @@ const KINDS = [
     kind: "listenbrainz",
     title: "ListenBrainz relay",
     about: "A player scrobbles to one address only. Segue can pass each listen on to ListenBrainz.",
-    fields: () => field("ListenBrainz token", secret("token")),
+    fields: () => [
+      field("Address", input("url", { type: "url", value: "https://api.listenbrainz.org" })),
+      field("ListenBrainz token", secret("token")),
+    ],
   },
 ];
 

@@ -6,7 +6,7 @@ import { importFile, importOptions } from "../../parts/adding.js";
 import { dropZone, select } from "../../parts/controls.js";
 import { toast } from "../../parts/messages.js";
 import { card, empty, hint } from "../../parts/panels.js";
-import { pages, slot } from "../../parts/slot.js";
+import { pagedSlot } from "../../parts/slot.js";
 import { songList } from "../../parts/songs.js";
 import { taskList } from "../../parts/tasks.js";
 
@@ -14,19 +14,20 @@ const PAGE = 50;
 const stars = (rating) => "★".repeat(rating);
 
 export function historyTab(user, onChange) {
-  const list = slot(
-    () => getAll(path`users/${user}/ratings`).catch(ifMissing([])),
-    (rated) => {
-      if (!rated.length) return empty("No plays yet", "Import a history, or connect a player.");
-      const songs = rated.map((item) => ({ ...item, id: item.song }));
-      songs.sort((a, b) => b.plays - a.plays || b.rating - a.rating);
-      const from = (start) => ({
-        items: songs.slice(start, start + PAGE),
-        next_cursor: start + PAGE < songs.length && start + PAGE,
-      });
-      const note = (song) => count(song.plays, "play");
-      return pages(from(0), from, (shown) => songList(shown, { note, actions: ratingControl }));
-    },
+  // The service gives these in no useful order, so they are read whole, then sorted and paged here.
+  let songs = null;
+  const loadPage = async (start = 0) => {
+    songs ??= (await getAll(path`users/${user}/ratings`).catch(ifMissing([])))
+      .map((item) => ({ ...item, id: item.song }))
+      .sort((a, b) => b.plays - a.plays || b.rating - a.rating);
+    const end = start + PAGE;
+    return { items: songs.slice(start, end), next_cursor: end < songs.length && end };
+  };
+  const note = (song) => count(song.plays, "play");
+  const list = pagedSlot(loadPage, ({ items }) =>
+    items.length
+      ? songList(items, { note, actions: ratingControl })
+      : empty("No plays yet", "Import a history, or connect a player."),
   );
 
   function ratingControl(song) {
@@ -58,10 +59,14 @@ export function historyTab(user, onChange) {
   const [tasks, options] = [taskList(), importOptions()];
   const add = async ([file]) => {
     await importFile(tasks, "history", file, { user, ...options.values() });
+    songs = null;
     await Promise.all([list.refresh(), onChange()]);
   };
-  const takeOut = () =>
-    h("a.button", { href: path`users/${user}/export`, download: "segue-listener.json" }, "Download as JSON");
+  const takeOut = h(
+    "a.button",
+    { href: path`users/${user}/export`, download: "segue-listener.json" },
+    "Download as JSON",
+  );
   const aside = card(
     "Listening history",
     hint(
@@ -69,7 +74,7 @@ export function historyTab(user, onChange) {
     ),
     canWrite() && [dropZone("Import a history", "From Last.fm, Spotify or ListenBrainz", add), options],
     tasks,
-    takeOut(),
+    takeOut,
   );
   return h("div.with-aside", list, aside);
 }

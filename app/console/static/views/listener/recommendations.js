@@ -6,7 +6,7 @@ import { button, choice, select } from "../../parts/controls.js";
 import { iconButton } from "../../parts/icons.js";
 import { attempt, toast } from "../../parts/messages.js";
 import { empty, notice } from "../../parts/panels.js";
-import { pages, slot } from "../../parts/slot.js";
+import { pagedSlot } from "../../parts/slot.js";
 import { songList } from "../../parts/songs.js";
 import { STRATEGIES } from "./strategies.js";
 import { tasteCard } from "./taste.js";
@@ -20,12 +20,13 @@ const POOLS = [
 export function recommendationsTab(user, onChange) {
   const query = { n: 20 };
   const loadPage = (cursor) => get(path`users/${user}/recommendations`, { ...query, cursor });
-  const list = slot(loadPage, (first) => [
-    first.fallback &&
-      first.items.length > 0 &&
+  const list = pagedSlot(loadPage, ({ items, fallback }) => [
+    fallback &&
+      query.strategy !== "popular" &&
+      items.length > 0 &&
       notice("This strategy knows too little about this listener so far, so these are popular songs."),
-    first.items.length
-      ? pages(first, loadPage, (songs) => songList(songs, { actions }))
+    items.length
+      ? songList(items, { actions })
       : empty(
           "Nothing to recommend",
           "No song that this listener has yet to hear is left. Add music, or widen the choice above.",
@@ -58,7 +59,7 @@ export function recommendationsTab(user, onChange) {
 
   function ask(change) {
     Object.assign(query, change);
-    list.refresh();
+    list.restart();
   }
 
   const strategy = select(
