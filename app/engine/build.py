@@ -15,7 +15,6 @@ from app.engine.stopwatch import Stopwatch
 
 SOUND_NEIGHBOURS = 32
 CONTENT_NEIGHBOURS = 30  # as in the study
-SESSIONS_BELOW = 50  # listeners; with more, their whole histories say enough
 
 
 def build(

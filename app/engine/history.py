@@ -1,8 +1,9 @@
 """How much each song of a listener's history counts, for and against."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from app.engine.inputs import Floats, History, Ints
+from app.engine.inputs import NONE, Floats, History, Ints
 from app.engine.kernels import kernel, strongest
 from app.engine.ratings import LIKED
 
@@ -10,6 +11,29 @@ SONGS_SCORED = 300  # a longer history is represented by its strongest songs
 _HALF_LIFE_S = 60 * 86_400
 _OLD_PLAYS_KEEP = 0.25
 _PLAYS_PER_STAR = 2  # how many times as many plays each star above 3 is worth
+
+
+def history_from(columns: NDArray[np.int64], rows: Ints) -> History:
+    """From the fields of `History` as the rows of one array, with song keys that `rows` translates.
+
+    Songs with no row are dropped, and the rest sorted, so the order of a query's result never matters.
+    """
+    songs = rows.take(columns[0], mode="clip")
+    return History(*_reordered(columns, songs, songs.argsort()))
+
+
+@kernel
+def _reordered(
+    columns: NDArray[np.int64], songs: Ints, order: NDArray[np.intp]
+) -> tuple[Ints, Ints, Ints, Ints, NDArray[np.int64]]:
+    while len(order) and songs[order[0]] == NONE:
+        order = order[1:]
+    small, played_at = np.empty((4, len(order)), np.int32), np.empty(len(order), np.int64)
+    for place, source in enumerate(order):
+        small[0, place], played_at[place] = songs[source], columns[4, source]
+        for field in range(1, 4):
+            small[field, place] = min(columns[field, source], 2**31 - 1)
+    return small[0], small[1], small[2], small[3], played_at
 
 
 @kernel

@@ -13,6 +13,7 @@ Mask = NDArray[np.bool_]
 Strategy = Literal["hybrid", "eda-permutation", "eda-umda", "content", "popular"]
 Songs = Literal["all", "new", "played"]
 Heard = Literal["no", "any", "only"]
+By = Literal["both", "sound", "listeners"]
 
 NONE = -1  # no song, no artist, or the unused end of a neighbour list
 NO_SONGS: Ints = np.empty(0, np.int32)

@@ -10,15 +10,13 @@ from app.engine import hybrid, orders, study
 from app.engine.blend import PERSONAL, Blend, fixed_blend
 from app.engine.history import weigh
 from app.engine.hybrid import Taste
-from app.engine.inputs import NONE, Floats, History, Ints, Pool, Query
+from app.engine.inputs import NONE, By, Floats, History, Ints, Pool, Query
 from app.engine.orders import Batch
 from app.engine.pages import last_page
 from app.engine.ratings import LIKED, ratings_from_counts
 from app.engine.reasons import POPULAR, SOUNDS_LIKE, TASTE_PROFILE, explain
 from app.engine.snapshot import Snapshot
 from app.engine.sound import pearson_form
-
-By = Literal["both", "sound", "listeners"]
 
 # Similarity is about the song, not about what its listeners would play next, so these are not learned.
 _SIMILARITY = {
@@ -54,7 +52,7 @@ def recommend(snapshot: Snapshot, history: History, query: Query) -> Ranking:
     songs, weights, heard, disliked = weigh(history)
     pool = query.pool or snapshot.everything
     if query.heard == "only":
-        pool = _narrowed(pool, heard[np.argsort(-snapshot.model.audience[heard], kind="stable")])
+        pool = snapshot.narrowed(pool, heard)
     banned = np.concatenate(
         (disliked, query.exclude, query.seeds, query.avoid, heard[: None if query.heard == "no" else 0])
     )
@@ -88,7 +86,7 @@ def similar(snapshot: Snapshot, song: int, by: By, history: History, query: Quer
     seed = np.array([song], np.int32)
     pool = query.pool or snapshot.everything
     if query.heard == "only":
-        pool = _narrowed(pool, heard)
+        pool = snapshot.narrowed(pool, heard)
     banned = np.concatenate((seed, disliked, query.exclude, heard[: None if query.heard == "no" else 0]))
     order = None
     if by == "sound":
@@ -173,13 +171,6 @@ def _with_seeds(songs: Ints, weights: Floats, seeds: Ints) -> tuple[Ints, Floats
     each = max(_SEEDS_OUTWEIGH * float(weights[others].sum()) / len(seeds), 1)
     weights = np.concatenate((weights[others], np.full(len(seeds), each, np.float32)))
     return np.concatenate((songs[others], seeds)), weights / weights.mean()
-
-
-def _narrowed(pool: Pool, songs: Ints) -> Pool:
-    songs = songs[pool.allowed[songs]]
-    allowed = np.zeros(len(pool.allowed), np.bool_)
-    allowed[songs] = True
-    return Pool(allowed, songs)
 
 
 def _page(snapshot: Snapshot, order: _Order | None, query: Query, pool: Pool, banned: Ints) -> Ranking:

@@ -84,6 +84,13 @@ class Snapshot:
         order = self.shelf.by_popularity
         return Pool(allowed, order[allowed[order]])
 
+    def narrowed(self, pool: Pool, songs: Ints) -> Pool:
+        """Those of these distinct songs that are in the pool."""
+        songs = np.sort(songs[pool.allowed[songs]])
+        allowed = np.zeros(len(pool.allowed), np.bool_)
+        allowed[songs] = True
+        return Pool(allowed, songs[np.argsort(-self.model.audience[songs], kind="stable")])
+
     def enlarged(self, *, songs: int, artists: int) -> "Snapshot":
         """A copy with blank rows for that many more songs and artists."""
         model, genres, shelf, lender = self.model, self.genres, self.shelf, self.lender

@@ -1,0 +1,90 @@
+"""Reading plays. The database joins each column into one text, which NumPy parses far faster than rows."""
+
+from functools import cache, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Dialect,
+    Text,
+    bindparam,
+    case,
+    cast,
+    func,
+    literal_column,
+    select,
+)
+
+from app.db.tables import plays, state, users
+
+Numbers = NDArray[np.int64]
+
+HISTORY = plays.c["song_key", "plays", "rating", "skips", "last_played"]
+NO_HISTORY: Numbers = np.empty((len(HISTORY), 0), np.int64)
+# A history longer than this is kept until the listener's revision moves.
+KEPT_FROM = 500
+KEPT_LISTENERS = 64
+_SPACE = literal_column("' '", Text)
+
+
+class Reading(NamedTuple):
+    snapshot: str | None
+    songs_revision: int
+    user_key: int | None
+    history: Numbers  # a row for each of HISTORY
+
+
+class _Kept(NamedTuple):
+    user_key: int
+    revision: int
+    history: Numbers
+
+
+_NOT_KEPT = _Kept(-1, -1, NO_HISTORY)
+_kept: dict[str | None, _Kept] = {}
+
+
+def joined(*columns: ColumnElement[Any]) -> ColumnElement[str]:
+    """An aggregate of all the rows' integers, column after column. `parse` reads it."""
+    texts: list[ColumnElement[str]] = [func.aggregate_strings(cast(column, Text), " ") for column in columns]
+    return reduce(lambda before, text: before + _SPACE + text, texts)
+
+
+def parse(text: str | None, columns: int) -> Numbers:
+    return np.fromstring(text or "", np.int64, sep=" ").reshape(columns, -1)
+
+
+def read_listener(db: Connection, user: str | None) -> Reading:
+    """In one query, a listener's history and whether this server's songs are up to date."""
+    kept = _kept.get(user, _NOT_KEPT)
+    known = {"user": user, "key": kept.user_key, "revision": kept.revision}
+    sql, positions = _statement(db.dialect)
+    parameters = tuple(known[name] for name in positions) if positions else known
+    snapshot, songs_revision, key, revision, text = db.exec_driver_sql(sql, parameters).one()
+    if (key, revision) == kept[:2]:
+        return Reading(snapshot, songs_revision, key, kept.history)
+    history = parse(text, len(HISTORY))
+    _kept.pop(user, None)
+    if history.shape[1] > KEPT_FROM:
+        if len(_kept) >= KEPT_LISTENERS:
+            _kept.clear()
+        _kept[user] = _Kept(key, revision, history)
+    return Reading(snapshot, songs_revision, key, history)
+
+
+@cache
+def _statement(dialect: Dialect) -> tuple[str, list[str] | None]:
+    """Compiled once: SQLAlchemy's work on a statement costs more than SQLite's."""
+    history = select(joined(*HISTORY)).where(plays.c.user_key == users.c.key).scalar_subquery()
+    moved = (users.c.key != bindparam("key")) | (users.c.revision != bindparam("revision"))
+    query = select(
+        state.c.snapshot, state.c.songs_revision, users.c.key, users.c.revision, case((moved, history))
+    )
+    query = query.outerjoin_from(state, users, users.c.id == bindparam("user"))
+    compiled = query.params(key=0, revision=0, user="").compile(
+        dialect=dialect, compile_kwargs={"render_postcompile": True}
+    )
+    return compiled.string, compiled.positiontup
