@@ -10,14 +10,27 @@ from pathlib import Path
 from typing import Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, FilePath, SecretStr, field_validator
+from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from app.errors import Invalid
 
 MEGABYTE = 1024 * 1024
 
 
 class EnvironmentSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="SEGUE_", env_ignore_empty=True, hide_input_in_errors=True)
+    model_config = SettingsConfigDict(env_prefix="SEGUE_", env_ignore_empty=True)
+
+    def __init__(self) -> None:
+        try:
+            super().__init__()
+        except ValidationError as error:
+            faults = (f"{_variable(fault['loc'])}: {fault['msg']}" for fault in error.errors())
+            raise Invalid("; ".join(faults).replace("Value error, ", "")) from None
+
+
+def _variable(place: tuple[int | str, ...]) -> str:
+    return "SEGUE_" + str(place[0] if place else "*").upper().removeprefix("SEGUE_")
 
 
 class Settings(EnvironmentSettings):

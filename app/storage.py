@@ -13,6 +13,7 @@ from typing import IO
 from fsspec import AbstractFileSystem, url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
+from app.errors import Unavailable
 from app.settings import MEGABYTE, get_settings
 
 
@@ -26,9 +27,22 @@ def _root() -> tuple[AbstractFileSystem, str]:
     return files, root
 
 
-def _locate(name: str) -> tuple[AbstractFileSystem, str]:
+@contextmanager
+def _located(name: str) -> Iterator[tuple[AbstractFileSystem, str]]:
     files, root = _root()
-    return files, f"{root}/{name}"
+    try:
+        yield files, f"{root}/{name}"
+    except Exception as error:
+        # Each kind of remote storage has errors of its own, and their text can hold a signed URL.
+        if is_local() or isinstance(error, FileNotFoundError):
+            raise
+        raise Unavailable(
+            f"The storage is not usable ({type(error).__name__}). Check SEGUE_STORAGE_URL and its keys."
+        ) from None
+
+
+def is_local() -> bool:
+    return isinstance(_root()[0], LocalFileSystem)
 
 
 def new_name(folder: str) -> str:
@@ -37,32 +51,32 @@ def new_name(folder: str) -> str:
 
 def save(name: str, source: IO[bytes]) -> None:
     """Store a file durably. Commit the row that names it only afterwards."""
-    files, path = _locate(name)
-    local = isinstance(files, LocalFileSystem)
-    if local:
+    with _located(name) as (files, path):
+        if not is_local():
+            with files.open(path, "wb") as target:
+                shutil.copyfileobj(source, target, MEGABYTE)
+            return
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with files.open(path, "wb") as target:
-            shutil.copyfileobj(source, target, MEGABYTE)
-            if local:
+        try:
+            with Path(path).open("wb") as target:
+                shutil.copyfileobj(source, target, MEGABYTE)
                 target.flush()
                 os.fsync(target.fileno())
-    except OSError:
-        remove(name)
-        raise
+        except OSError:
+            Path(path).unlink(missing_ok=True)
+            raise
 
 
 def download(name: str, target: Path) -> None:
-    files, path = _locate(name)
-    files.get_file(path, str(target))
+    with _located(name) as (files, path):
+        files.get_file(path, str(target))
 
 
 @contextmanager
 def local_path(name: str) -> Iterator[Path]:
     """The stored file itself where it is on this machine, or else a temporary copy. Only read it."""
-    files, path = _locate(name)
-    if isinstance(files, LocalFileSystem):
-        yield Path(path)
+    if is_local():
+        yield Path(_root()[1], name)
         return
     with scratch_folder() as folder:
         download(name, folder / "file")
@@ -71,18 +85,17 @@ def local_path(name: str) -> Iterator[Path]:
 
 def remove(name: str) -> None:
     """Remove a file or a folder, if it is there."""
-    files, path = _locate(name)
-    with suppress(FileNotFoundError):
+    with suppress(FileNotFoundError), _located(name) as (files, path):
         files.rm(path, recursive=True)
 
 
 def modified_times(folder: str) -> dict[str, float]:
     """When each file under a folder was written, in Unix seconds, by name."""
-    files, path = _locate(folder)
-    return {
-        folder + found.removeprefix(path): info.get("mtime") or files.modified(found).timestamp()
-        for found, info in files.find(path, detail=True).items()
-    }
+    with _located(folder) as (files, path):
+        return {
+            folder + found.removeprefix(path): info.get("mtime") or files.modified(found).timestamp()
+            for found, info in files.find(path, detail=True).items()
+        }
 
 
 @contextmanager

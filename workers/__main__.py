@@ -9,10 +9,13 @@ import uuid
 from app.analysis.model import get_model
 from app.audio.errors import ModelError
 from app.errors import Problem
+from app.fetching.settings import get_fetch_settings
 from app.jobs.kinds import QUEUES
 from app.logs import configure_logging
 from app.processes import follow_parent
 from app.profiles.device import eda_device
+from app.scans.folders import get_scan_settings
+from app.subsonic.settings import get_subsonic_settings
 from workers.supervisor import Supervisor
 
 log = logging.getLogger("workers")
@@ -26,6 +29,10 @@ configure_logging()
 if options.child:
     follow_parent()
 try:
+    # A setting that is wrong should stop the start, not each job.
+    get_fetch_settings().enabled_providers()
+    get_scan_settings()
+    get_subsonic_settings()
     device = get_model().device
     log.info("The worker runs the network on %s and the EDAs on %s", device, eda_device())
 except (ModelError, Problem) as error:

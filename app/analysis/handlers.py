@@ -1,7 +1,7 @@
 """The work of analysis jobs."""
 
 import base64
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -11,19 +11,23 @@ from sqlalchemy import Connection, func, select, update
 from app import storage
 from app.analysis.model import get_model
 from app.analysis.service import discard_upload, open_local
+from app.audio.decoder import Tags, read_tags
 from app.audio.errors import AudioError
 from app.audio.fragments import preview_spectrogram
 from app.audio.model import Analysis, read_model_info
-from app.db.connections import writing
+from app.db.connections import reading, writing
+from app.db.dialect import among
 from app.db.tables import Record, songs
 from app.errors import Invalid
 from app.jobs.running import Job, Lost
 from app.settings import get_settings
+from app.songs.saving import save_songs
 from app.songs.service import touch_songs
 from app.songs.vectors import add_model_space, by_label, pack, save_vectors
 
 # A song's length is known only from the whole of it, and links and providers give clips.
 WHOLE_SONGS = ("upload:", "file:")
+TAGGED = ("artist", "title", "album", "released", "mbid")
 
 
 def analyse_local(jobs: list[Job]) -> None:
@@ -36,6 +40,7 @@ def analyse_local(jobs: list[Job]) -> None:
             except FileNotFoundError:
                 outcomes[job] = AudioError("The audio file is gone. Upload it, or scan its folder, again.")
         outcomes |= zip(paths, get_model().analyse_many(paths.values()), strict=True)
+        tags = {job: read_tags(paths[job]) for job in _nameless_uploads(outcomes)}
     with writing() as db:
         heard: dict[int, Analysis] = {}
         for job, outcome in outcomes.items():
@@ -46,6 +51,7 @@ def analyse_local(jobs: list[Job]) -> None:
                     job.held_row(db)
                     job.succeed(db, _accept(db, job, outcome, heard))
         _save(db, heard)
+        _name_from_tags(db, {job.params["song"]: tags[job] for job in tags if job.params["song"] in heard})
 
 
 def analyse_fetched(job: Job, path: Path) -> dict[str, Any]:
@@ -84,6 +90,28 @@ def classify(job: Job) -> dict[str, Any]:
         "embedding": base64.b64encode(pack(analysis.embedding)).decode(),
         "spectrogram": None if picture is None else picture.tolist(),
     }
+
+
+def _nameless(db: Connection, keys: Collection[int]) -> Sequence[Record]:
+    unnamed = select(songs).where(songs.c.artist.is_(None), songs.c.title.is_(None))
+    return db.execute(unnamed.where(among(db, songs.c.key, keys))).all()
+
+
+def _nameless_uploads(outcomes: Mapping[Job, Analysis | AudioError]) -> list[Job]:
+    sound = (job for job, outcome in outcomes.items() if isinstance(outcome, Analysis))
+    uploads = {job.params["song"]: job for job in sound if job.params["audio"].startswith("upload:")}
+    with reading() as db:
+        return [uploads[song.key] for song in _nameless(db, uploads)]
+
+
+def _name_from_tags(db: Connection, tags: Mapping[int, Tags]) -> None:
+    """A song that has nothing but its audio takes the file's tags, so that listens can be matched to it."""
+    if tags:
+        changes = (
+            {"id": song.id, **{name: getattr(song, name) or getattr(tags[song.key], name) for name in TAGGED}}
+            for song in _nameless(db, tags)
+        )
+        save_songs(db, changes)
 
 
 def _song_wanting(db: Connection, params: Mapping[str, Any]) -> Record | None:

@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack
 from typing import Annotated, Any
 
+import filetype
 from fastapi import Query, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
@@ -60,7 +61,7 @@ def upload_audio(song: Id, file: UploadFile, response: Response) -> JobReply:
 @router.get(
     "/songs/{song}/audio",
     response_class=FileResponse,
-    responses={status: {"content": {"application/octet-stream": {}}} for status in (200, 206)},
+    responses={status: {"content": {"audio/*": {}, "application/octet-stream": {}}} for status in (200, 206)},
 )
 @allow("read", listeners=True)
 def play_audio(song: Id) -> FileResponse:
@@ -73,11 +74,11 @@ def play_audio(song: Id) -> FileResponse:
     opened = ExitStack()
     try:
         path = opened.enter_context(open_local(found.audio))
-        size = path.stat()
+        guessed = filetype.audio_match(path)
     except FileNotFoundError:
         raise absent from None
-    cleanup = BackgroundTask(opened.close)
-    return FileResponse(path, media_type="application/octet-stream", stat_result=size, background=cleanup)
+    media_type = guessed.mime if guessed else "application/octet-stream"
+    return FileResponse(path, media_type=media_type, background=BackgroundTask(opened.close))
 
 
 @router.post("/classify", response_model_exclude_unset=True)

@@ -44,7 +44,11 @@ def _describe_guard(route: GuardedRoute, operation: dict[str, Any]) -> None:
 
 
 def create_app() -> FastAPI:
-    routes = [route for module in feature_modules("routes") for route in module.router.routes]
+    # Routes are tried in turn, so the busiest go first.
+    modules = sorted(
+        feature_modules("routes"), key=lambda module: module.__package__ != "app.recommendations"
+    )
+    routes = [route for module in modules for route in module.router.routes]
     if unguarded := [route.path for route in routes if not isinstance(route, GuardedRoute)]:
         raise TypeError(f"These routes are not on a router from make_router(): {unguarded}")
     app = Application(
@@ -52,6 +56,8 @@ def create_app() -> FastAPI:
         summary="Music recommendations from what people play and how songs sound.",
         version=version("segue"),
         routes=routes,
+        # The console serves /docs, as FastAPI's own pages load their scripts from another site.
+        docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
         exception_handlers=dict.fromkeys((Problem, HTTPException, RequestValidationError), reply_to_failure),

@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from app.cli import classify, clients, evaluate, imports, keys, service, taste_profile
+from app.cli import classify, clients, evaluate, export, imports, keys, scan, service, taste_profile
 from app.errors import Problem
 
 cli = typer.Typer(
@@ -21,12 +21,16 @@ for command in (
     clients.status,
     clients.recommend,
     clients.rebuild,
+    export.export,
+    scan.scan,
+    scan.fetch,
     classify.classify,
     evaluate.evaluate,
     taste_profile.taste_profile,
 ):
     cli.command()(command)
 cli.add_typer(imports.cli, name="import")
+cli.add_typer(connect.cli, name="connect")
 cli.add_typer(keys.cli, name="keys")
 
 
@@ -39,16 +43,10 @@ def main() -> None:
 
 def _explain(error: Exception) -> str:
     """What the user can mend, in words. Anything else is a fault in Segue, and keeps its traceback."""
-    from pydantic import ValidationError
-
+    if isinstance(error, Problem | OSError):
+        return str(error)
     from app.outages import describe_outage
 
-    if isinstance(error, Problem):
-        return str(error)
-    if isinstance(error, ValidationError) and error.title.endswith("Settings"):
-        return "; ".join(f"SEGUE_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
-    if isinstance(error, OSError):
-        return str(error)
     if describe_outage(error):
         return "The database is not answering. `segue doctor` says more."
     raise error

@@ -27,7 +27,9 @@ def clear_rating(db: Connection, user: str, song: str) -> None:
 
 def rated_songs(db: Connection, user_key: int) -> list[tuple[Record, int]]:
     """Each song that the listener has played or rated, with its rating, by song key."""
-    query = select(plays, *songs.c["id", "artist", "title"]).join(songs, songs.c.key == plays.c.song_key)
+    query = select(plays, *songs.c["id", "artist", "title", "audio"]).join(
+        songs, songs.c.key == plays.c.song_key
+    )
     query = query.where(plays.c.user_key == user_key, ~songs.c.deleted, plays.c.plays + plays.c.rating > 0)
     rows = db.execute(query.order_by(plays.c.song_key)).all()
     counts, explicit = (

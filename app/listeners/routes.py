@@ -2,6 +2,7 @@ import time
 
 from sqlalchemy import func, select
 
+from app.analysis.service import is_local
 from app.api.fields import Id
 from app.api.guard import CurrentCaller, allow, make_router
 from app.api.paging import Page, Paging
@@ -23,6 +24,7 @@ from app.listeners.schemas import (
 )
 from app.listeners.service import erase_user, get_user
 from app.settings import MEGABYTE
+from app.songs.vectors import genres_by_song, top_genre
 
 router = make_router("Listeners")
 
@@ -61,21 +63,23 @@ def unrate_song(user: Id, song: Id) -> None:
 def list_ratings(user: Id, paging: Paging) -> Page[RatedSong]:
     with reading() as db:
         rated = ratings.rated_songs(db, get_user(db, user).key)
-    rest = [(row, rating) for row, rating in rated if row.song_key > (paging.cursor or 0)]
+        rest = [(row, rating) for row, rating in rated if row.song_key > (paging.cursor or 0)]
+        page = rest[: paging.n]
+        genres = genres_by_song(db, [row.song_key for row, _ in page])
     items = [
         RatedSong(
             song=row.id,
             artist=row.artist,
             title=row.title,
+            genre=top_genre(genres.get(row.song_key)),
+            has_audio=is_local(row.audio),
             plays=row.plays,
             rating=rating,
             explicit=row.rating > 0,
         )
-        for row, rating in rest[: paging.n]
+        for row, rating in page
     ]
-    return Page(
-        items=items, next_cursor=str(rest[paging.n - 1][0].song_key) if len(rest) > paging.n else None
-    )
+    return Page(items=items, next_cursor=str(page[-1][0].song_key) if len(rest) > paging.n else None)
 
 
 @router.get("/users")

@@ -36,15 +36,13 @@ class Rating(Body):
 
 
 class RatedSong(BaseModel):
-    model_config = example(
-        {"song": "s42", "artist": None, "title": None, "plays": 12, "rating": 4, "explicit": False}
-    )
-
     song: str
     artist: str | None
     title: str | None
+    genre: str | None
+    has_audio: bool
     plays: int
-    rating: int
+    rating: int = Field(description="1 to 5: as given if `explicit`, and otherwise from the play counts.")
     explicit: bool
 
 

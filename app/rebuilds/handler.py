@@ -1,9 +1,9 @@
 import time
 from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import Connection, update
 
-from app.db.tables import state
+from app.db.tables import Record, state
 from app.errors import Conflict
 from app.jobs.running import Job
 from app.jobs.service import enqueue
@@ -28,3 +28,9 @@ def rebuild(job: Job) -> dict[str, Any]:
             raise Conflict(f"Its {part.kind} job {part.state}. {part.error or ''}".strip())
     seconds = round(time.time() - job.checkpoint["started"], 2)
     return {"seconds": seconds, **{part.kind: part.result for part in parts}}
+
+
+def leave_due(db: Connection, job: Record) -> None:
+    """A rebuild that failed is tried again unasked; one that was cancelled waits for new data."""
+    if job.state == "failed" and not job.params:
+        db.execute(update(state).values(rebuilt_revision=0))

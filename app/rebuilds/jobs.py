@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from app.db.connections import reading, writing
 from app.db.tables import state
@@ -11,12 +11,14 @@ from app.jobs.service import any_open, enqueue
 from app.jobs.tables import jobs
 from app.settings import get_settings
 
-REBUILD = Kind("rebuild", "app.rebuilds.handler:rebuild")
+REBUILD = Kind("rebuild", "app.rebuilds.handler:rebuild", on_failure="app.rebuilds.handler:leave_due")
 
 data_revision = state.c.songs_revision + state.c.listeners_revision
 
 # However busy the service, unasked rebuilds leave its workers free for most of the time.
 REST_PER_SECOND_WORKED = 4
+LONGEST_REST_S = 6 * 3600
+REST_AFTER_FAILURE_S = 60
 
 
 def _rebuild_when_settled(seen: dict[str, float] | None) -> dict[str, float] | None:
@@ -32,16 +34,20 @@ def _rebuild_when_settled(seen: dict[str, float] | None) -> dict[str, float] | N
         overdue = now - seen["first"] >= settings.rebuild_longest_wait_s
         if not (settled or overdue) or any_open(db, jobs.c.kind == REBUILD.name):
             return seen
-        ended = select(jobs).where(jobs.c.state == "succeeded", jobs.c.queue == REBUILD.queue)
-        last = db.execute(
-            ended.where(jobs.c.kind == REBUILD.name).order_by(jobs.c.id.desc()).limit(1)
-        ).first()
-    rest_s = min(REST_PER_SECOND_WORKED * last.result["seconds"], 6 * 3600) if last else 0
-    if last and now < last.finished_at + rest_s:
-        return seen
+        if now < _rested_at(db):
+            return seen
     with writing() as db:
         enqueue(db, REBUILD, once=True)
     return None
+
+
+def _rested_at(db: Connection) -> float:
+    ended = select(jobs).where(jobs.c.state.in_(("succeeded", "failed")), jobs.c.queue == REBUILD.queue)
+    last = db.execute(ended.where(jobs.c.kind == REBUILD.name).order_by(jobs.c.id.desc()).limit(1)).first()
+    if last is None:
+        return 0
+    rest_s = REST_PER_SECOND_WORKED * last.result["seconds"] if last.result else REST_AFTER_FAILURE_S
+    return float(last.finished_at + min(rest_s, LONGEST_REST_S))
 
 
 REBUILD_WHEN_SETTLED = Schedule("rebuild-when-settled", 1, _rebuild_when_settled)

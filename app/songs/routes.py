@@ -15,7 +15,7 @@ from app.songs.own_vectors import imported_embedding_space
 from app.songs.saving import DESCRIPTION, delete_song, save_songs
 from app.songs.schemas import SongFields, SongReply
 from app.songs.service import get_song
-from app.songs.vectors import drop_vectors, genres_by_song, read_vectors
+from app.songs.vectors import drop_vectors, genres_by_song, read_vectors, top_genre
 
 router = make_router("Songs")
 
@@ -97,6 +97,6 @@ def _describe(db: Connection, rows: Sequence[Record]) -> list[SongReply]:
     for song in rows:
         genres = heard.get(song.key)
         shown = {"tags": song.tags or [], "provider_ids": song.provider_ids or {}, "genres": genres}
-        shown |= {"genre": genres and max(genres, key=genres.__getitem__), "has_audio": is_local(song.audio)}
+        shown |= {"genre": top_genre(genres), "has_audio": is_local(song.audio)}
         replies.append(SongReply.model_validate(song._asdict() | shown))
     return replies

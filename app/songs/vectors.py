@@ -130,5 +130,9 @@ def genres_by_song(db: Connection, keys: Collection[int]) -> dict[int, dict[str,
     return shown
 
 
+def top_genre(genres: Mapping[str, float] | None) -> str | None:
+    return max(genres, key=genres.__getitem__) if genres else None
+
+
 def by_label(labels: Sequence[str], weights: ArrayLike) -> dict[str, float]:
     return dict(zip(labels, np.asarray(weights, np.float64).round(7).tolist(), strict=True))

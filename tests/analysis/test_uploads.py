@@ -46,6 +46,19 @@ def test_a_bad_file_fails_alone_and_the_song_keeps_what_it_had(service):
     eventually(lambda: stored_files(service) <= before)
 
 
+def test_only_a_nameless_song_takes_the_tags_of_its_upload(service):
+    tagged = io.BytesIO()
+    with soundfile.SoundFile(tagged, "w", 22050, 1, format="FLAC") as file:
+        file.artist, file.title = "Tagged Artist", "Tagged Title"
+        file.write(np.random.default_rng(0).uniform(-0.5, 0.5, 22050))
+    service.add_song("named", title="Mine")
+    for song in ("named", "nameless"):
+        service.finish(service.upload(song, tagged.getvalue()))
+    names = [(song["artist"], song["title"]) for song in service.items("/songs")]
+    assert names == [(None, "Mine"), ("Tagged Artist", "Tagged Title")]
+    assert "flac" in service.get("/songs/named/audio").headers["content-type"]
+
+
 def test_the_last_of_several_uploads_wins(service):
     clips = [synthetic_clip(style, 0) for style in range(4)]
     for clip in clips:

@@ -19,8 +19,8 @@ GIVE_UP_S = 120
 class Load:
     """Three clients that each send a write again until it is acknowledged, as a careful caller would."""
 
-    def __init__(self, service):
-        self.service, self.stopping = service, threading.Event()
+    def __init__(self, service, uploaded_songs=10**9):
+        self.service, self.uploaded_songs, self.stopping = service, uploaded_songs, threading.Event()
         self.plays, self.ratings, self.uploads = Counter(), {}, {}
         self.retries, self.faults = 0, []
         self.clips = [synthetic_clip(style, 0, seconds=1) for style in range(3)]
@@ -69,8 +69,9 @@ class Load:
 
     def upload(self, number, _user, _song):
         clip = self.clips[number % len(self.clips)]
-        self.send("PUT", f"/songs/upload-{number}/audio", files={"file": clip})
-        self.uploads[f"upload-{number}"] = clip
+        song = f"upload-{number % self.uploaded_songs}"
+        self.send("PUT", f"/songs/{song}/audio", files={"file": clip})
+        self.uploads[song] = clip
 
     def check(self):
         """Every acknowledged write is there exactly once, and every job has ended well."""

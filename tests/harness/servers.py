@@ -1,4 +1,4 @@
-"""PostgreSQL and Redis, each started on a free loopback port with its files in a temporary folder."""
+"""PostgreSQL, Redis and S3, each started on a free loopback port with its files in a temporary folder."""
 
 import os
 import shutil
@@ -35,6 +35,7 @@ def eventually(check, timeout=90, ignore=()):
 class Server:
     stop_signal = signal.SIGTERM
     user = None
+    env = None
 
     def __init__(self):
         self.port = free_port()
@@ -47,7 +48,9 @@ class Server:
 
     def start(self):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        self.process = subprocess.Popen(self.command(), cwd=self.folder, user=self.user, **quiet)
+        self.process = subprocess.Popen(
+            self.command(), cwd=self.folder, user=self.user, env=os.environ | (self.env or {}), **quiet
+        )
         eventually(self.answers, ignore=(psycopg.OperationalError, redis.RedisError, OSError))
 
     def stop(self):
@@ -121,3 +124,24 @@ class Redis(Server):
     def new_database(self):
         self.databases_used += 1
         return f"redis://127.0.0.1:{self.port}/{self.databases_used}"
+
+
+class SeaweedS3(Server):
+    stop_signal = signal.SIGKILL
+    secret = uuid.uuid4().hex
+
+    def prepare(self):
+        self.env = {"AWS_ACCESS_KEY_ID": "segue", "AWS_SECRET_ACCESS_KEY": self.secret}
+        self.env["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{self.port}"
+        parts = ("master.port", "volume.port", "filer.port")
+        self.ports = {name: free_port() for part in parts for name in (part, f"{part}.grpc")}
+        self.ports |= {"s3.port": self.port, "s3.port.grpc": free_port(), "s3.port.iceberg": 0}
+
+    def command(self):
+        options = ["-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-volume.max=0", "-s3"]
+        options += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64"]
+        return ["weed", "server", *options, *(f"-{name}={port}" for name, port in self.ports.items())]
+
+    def answers(self):
+        with socket.create_connection(("127.0.0.1", self.port)):
+            return True
