@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from app.cli import classify, clients, evaluate, export, imports, keys, scan, service, taste_profile
+from app.cli import classify, clients, connect, evaluate, export, imports, keys, scan, service, taste_profile
 from app.errors import Problem
 
 cli = typer.Typer(
