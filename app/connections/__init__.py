@@ -1,0 +1,1 @@
+"""Listeners' logins to other services: a Subsonic server, and ListenBrainz."""

@@ -1,0 +1,1 @@
+"""Saved queries that refresh on a schedule, and song radio."""

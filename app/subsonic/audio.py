@@ -1,0 +1,100 @@
+"""Analysing a song through the server that has it."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Select, func, select, update
+
+from app import storage
+from app.analysis.service import request_analysis
+from app.connections.http import Away, Unreachable
+from app.connections.service import find_connection, note_failure
+from app.connections.tables import connections
+from app.db.connections import reading
+from app.db.tables import Record, songs
+from app.errors import Invalid
+from app.jobs.running import Job
+from app.jobs.service import any_open, enqueue
+from app.jobs.tables import jobs
+from app.jobs.waves import wait_for_turn
+from app.subsonic.catalogue import AUDIO
+from app.subsonic.client import LOGIN_ERRORS, NOT_FOUND, Refused, Subsonic
+from app.subsonic.jobs import ANALYSE_LIBRARY
+from app.subsonic.service import songs_on_server, update_playlists
+from app.subsonic.tables import links
+
+WILL_RETRY = "It is tried again after the next sync."
+WAVE = 100
+
+
+def start_analysis(db: Connection, user_key: int, *, retry_all: bool) -> None:
+    """Have new songs analysed, with the listener's that could not be fetched, or all that failed."""
+    failed = update(songs).where(songs.c.audio == AUDIO, songs.c.analysis == "failed")
+    failed = failed.where(songs.c.key.in_(songs_on_server(user_key)))
+    if not retry_all:
+        failed = failed.where(songs.c.analysis_error.endswith(WILL_RETRY))
+    db.execute(failed.values(analysis="none", analysis_error=None))
+    # One that is running may have just seen its last song.
+    will_look_again = any_open(db, jobs.c.kind == ANALYSE_LIBRARY.name, jobs.c.state != "running")
+    if not will_look_again and db.scalar(select(_unheard().exists())):
+        enqueue(db, ANALYSE_LIBRARY)
+
+
+def analyse_library(job: Job) -> dict[str, int]:
+    """Songs that somebody has played go first, as mixes are drawn from what those sound like."""
+    while True:
+        wait_for_turn(job)
+        with reading() as db:
+            left = db.scalar(select(func.count()).select_from(_unheard().subquery())) or 0
+            wave = db.scalars(_unheard().order_by(songs.c.played.desc(), songs.c.key).limit(WAVE)).all()
+        with job.chunk() as db:
+            job.done = job.checkpoint or 0
+            job.total, job.checkpoint = job.done + left, job.done + len(wave)
+            if not wave:
+                for user_key in db.scalars(
+                    select(connections.c.user_key).where(connections.c.error.is_(None))
+                ).all():
+                    update_playlists(db, user_key)
+                return {"songs": job.done}
+            request_analysis(db, wave, parent=job.id)
+
+
+def analyse_track(job: Job) -> dict[str, Any]:
+    from app.analysis.handlers import analyse_fetched
+
+    with reading() as db:
+        if db.scalar(select(songs.c.audio).where(songs.c.key == job.params["song"])) != AUDIO:
+            return {"skipped": "The song was deleted, or given other audio, while it waited."}
+        of_song = _in_reach().where(links.c.song_key == job.params["song"])
+        copies = db.execute(of_song.order_by(connections.c.trusted.desc(), connections.c.user_key)).all()
+    failure = f"No connected Subsonic server has this song just now. {WILL_RETRY}"
+    with storage.scratch_folder() as folder:
+        for copy in copies:
+            try:
+                Subsonic.of(copy).download(copy.remote_id, folder / "audio")
+            except (Away, Refused) as error:
+                failure = _note(job, copy, error)
+            else:
+                return analyse_fetched(job, folder / "audio")
+    raise Invalid(failure)
+
+
+def _in_reach() -> Select[*tuple[Any, ...]]:
+    """Links, each with its connection. A server that is down is left alone, not waited for song by song."""
+    query = select(connections, links.c.remote_id).join(links, links.c.user_key == connections.c.user_key)
+    return query.where(connections.c.kind == "subsonic", connections.c.error.is_(None), links.c.missed == 0)
+
+
+def _unheard() -> Select[int]:
+    in_reach = _in_reach().where(links.c.song_key == songs.c.key).exists()
+    return select(songs.c.key).where(songs.c.audio == AUDIO, songs.c.analysis == "none", in_reach)
+
+
+def _note(job: Job, copy: Record, error: Away | Refused) -> str:
+    code = error.code if isinstance(error, Refused) else None
+    whole_server = isinstance(error, Unreachable) or code in LOGIN_ERRORS
+    with job.chunk() as db:
+        connection = find_connection(db, copy.user_key, "subsonic")
+        if whole_server and connection and connection.credential == copy.credential:
+            note_failure(db, connection, str(error))
+    passing = whole_server or code in (None, NOT_FOUND)
+    return f"{error} {WILL_RETRY}" if passing else str(error)

@@ -1,0 +1,89 @@
+"""The job of a Subsonic connection: read the library when that is due, then write the playlists."""
+
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+from sqlalchemy import select
+
+from app.connections.http import Away
+from app.connections.service import get_connection, take_turn, update_connection
+from app.db.connections import reading
+from app.db.tables import Record, users
+from app.jobs.running import Job
+from app.mixes.service import current_playlists
+from app.subsonic.activity import new_activity, save_activity
+from app.subsonic.audio import start_analysis
+from app.subsonic.catalogue import EarlierLinks, link_tracks, mark_missing, note_unlisted
+from app.subsonic.client import Subsonic
+from app.subsonic.library import list_tracks
+from app.subsonic.playlists import publish
+from app.subsonic.settings import get_subsonic_settings
+from app.subsonic.tables import links
+
+Item = TypeVar("Item")
+
+TRACKS_AT_A_TIME = 500
+
+
+def sync(job: Job) -> dict[str, Any]:
+    connection, every_s = take_turn(job), get_subsonic_settings().subsonic_sync_s
+    server, synced_at, result = Subsonic.of(connection), connection.succeeded_at or 0, {}
+    if job.params["asked"] or connection.error or synced_at + every_s <= time.time():
+        result = _read_library(job, connection, server)
+        synced_at = time.time()
+        with job.chunk() as db:
+            update_connection(db, connection, error=None, succeeded_at=synced_at)
+            start_analysis(db, connection.user_key, retry_all=job.params["asked"])
+    with reading() as db:
+        user = db.execute(select(users).where(users.c.key == connection.user_key)).one()
+    mixes = current_playlists(user.id)
+    result["playlists"] = publish(job, server, user, mixes)
+    with job.chunk() as db:
+        due_at = min([synced_at + every_s, *(mix.check_at for mix in mixes)])
+        # An analysis may have found the server down meanwhile, and set an earlier try.
+        if not get_connection(db, connection.user_key, "subsonic").error:
+            update_connection(db, connection, failures=0, due_at=due_at)
+    return result
+
+
+def _read_library(job: Job, connection: Record, server: Subsonic) -> dict[str, Any]:
+    """Every step can be repeated, so a sync that was cut short simply starts again."""
+    user_key = connection.user_key
+    tracks = list_tracks(server, job.progress)
+    with reading() as db:
+        earlier = EarlierLinks(db.execute(select(links).where(links.c.user_key == user_key)).all(), tracks)
+    if earlier.by_id and not tracks:
+        raise Away(f"{server.url} lists no songs at all. Nothing was changed; check its library.")
+
+    changed = [track for track in tracks if not earlier.is_current(track)]
+    job.done, job.total, added = len(tracks) - len(changed), len(tracks), 0
+    for batch in _batches(changed):
+        with job.chunk() as db:
+            added += link_tracks(db, connection, batch, earlier)
+            job.done += len(batch)
+
+    with reading() as db:
+        activity = new_activity(db, user_key, tracks)
+    for songs in _batches(activity):
+        with job.chunk() as db:
+            save_activity(db, user_key, songs)
+
+    # An id that now stands for another song may have been the last link to its old one.
+    replaced = [
+        earlier.by_id[track.remote_id].song_key for track in changed if track.remote_id in earlier.by_id
+    ]
+    with job.chunk() as db:
+        missing = note_unlisted(db, user_key, earlier.by_id.keys() - {track.remote_id for track in tracks})
+        missing += mark_missing(db, replaced)
+    return {
+        "songs": len(tracks),
+        "added": added,
+        "missing": missing,
+        "plays": sum(track.plays for track in tracks),
+        "ratings": sum(track.rating > 0 for track in tracks),
+    }
+
+
+def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    return (items[start : start + TRACKS_AT_A_TIME] for start in range(0, len(items), TRACKS_AT_A_TIME))
