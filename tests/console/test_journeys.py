@@ -18,7 +18,9 @@ def test_a_first_run_ends_in_recommendations(service, visit):
     visitor.drop("Audio files", first, second, ("notes.txt", "not audio"))
     expect(page.get_by_text("Added 2 songs.")).to_be_visible()
     expect(page.locator(".tasks .fault")).to_contain_text("notes.txt: ")
-    assert service.json("/status")["analysed"] == 2
+    assert [(song["title"], song["analysis"]) for song in service.items("/songs")] == [
+        ("01 Intro", "done")
+    ] * 2
 
     visitor.drop("A table of songs", ("songs.csv", "id,artist,title\ns1,Duo,Heard\ns2,Duo,Unheard\n"))
     expect(page.get_by_text("Imported: 2")).to_be_visible()

@@ -17,6 +17,7 @@ const audio = h("audio", {
   ondurationchange: showTime,
   onended: () => step(1),
   onerror: () => {
+    if (!current) return;
     toast(`Cannot play ${titleOf(current)}: its file has gone, or this browser does not know its format.`);
     stop();
   },

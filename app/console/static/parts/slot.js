@@ -3,6 +3,8 @@
 import { sleep } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 
+// Asking again would get the same refusal.
+const HOPELESS = [403, 404, 413, 422];
 const FOCUSABLE = "a[href], button, input, select, summary";
 
 /**
@@ -53,7 +55,7 @@ const failure = (error, retry) =>
     "div.failure",
     { role: "alert" },
     h("p", error.message),
-    error.status !== 404 && h("button.button", { onclick: retry }, "Try again"),
+    !HOPELESS.includes(error.status) && h("button.button", { onclick: retry }, "Try again"),
   );
 
 /**

@@ -3,7 +3,7 @@ import { fill, h } from "../lib/dom.js";
 import { clock, dotted, percent } from "../lib/format.js";
 import { genreBars, spectrogram } from "../parts/charts.js";
 import { dropZone } from "../parts/controls.js";
-import { card, empty, hint, pageHead } from "../parts/panels.js";
+import { empty, hint, pageHead } from "../parts/panels.js";
 import { playableCover } from "../parts/player.js";
 import { slot } from "../parts/slot.js";
 import { songList } from "../parts/songs.js";
@@ -11,7 +11,7 @@ import { songList } from "../parts/songs.js";
 const CLASSIFY = withQuery("classify", { similar: 10, spectrogram: true });
 
 export function clipView() {
-  const result = h("div.clip", { "aria-live": "polite" });
+  const result = h("div", { "aria-live": "polite" });
   const listen = ([file]) =>
     fill(
       result,
@@ -38,27 +38,29 @@ function report(file, { genre, genres, duration_s: duration, model, similar, spe
   const clip = { id: file.name, artist: "Your clip", genre, has_audio: true, url: URL.createObjectURL(file) };
   const verdict = h(
     "div",
-    h("h2", file.name),
-    hint(dotted(`${percent(genres[genre])} ${genre}`, clock(duration))),
+    h("h2", `${percent(genres[genre])} ${genre}`),
+    hint(dotted(file.name, clock(duration))),
   );
+  const caption = h(
+    "figcaption.hint",
+    "Time runs left to right, and pitch from low to high. Brighter is louder.",
+  );
+  const nearest = similar.length
+    ? songList(similar, { note: () => null })
+    : empty("Nothing to compare it with", "Add songs with audio to the catalogue.");
   return h(
-    "div.sections",
-    h("div.portrait", playableCover(clip), verdict),
+    "div.with-aside.aside-first",
     h(
-      "figure.spectrogram",
-      spectrogram(bands),
-      h("figcaption.hint", "Time runs left to right, and pitch from low to high. Brighter is louder."),
+      "section.card",
+      h("div.portrait", playableCover(clip), verdict),
+      genreBars(genres),
+      hint(`Heard by the model ${model}.`),
     ),
     h(
-      "div.with-aside",
-      h(
-        "section.stack",
-        h("h2", "Nearest songs"),
-        similar.length
-          ? songList(similar, { note: () => null })
-          : empty("Nothing to compare it with", "Add songs with audio to the catalogue."),
-      ),
-      card("Genres", genreBars(genres), hint(`Heard by the model ${model}.`)),
+      "section.stack",
+      h("figure.spectrogram", spectrogram(bands), caption),
+      h("h2", "Nearest songs"),
+      nearest,
     ),
   );
 }

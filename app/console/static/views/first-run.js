@@ -17,11 +17,14 @@ const LIVE_MS = 1000;
 export function firstRun() {
   const marks = [1, 2, 3].map((step) => h("span.step-mark", step));
   const tick = (done, index) => done && fill(marks[index], icon("done")).setAttribute("aria-label", "Done:");
-  const list = slot(firstList, showList);
+  const list = slot(firstList, (first) => {
+    tick(first.user && first.items.length, 2);
+    return showList(first);
+  });
   const live = slot(
     () => get("status"),
     (status) => {
-      [status.songs, status.plays, status.songs && status.plays && status.snapshot].forEach(tick);
+      [status.songs, status.plays].forEach(tick);
       list.refresh();
       const working = h("a.hint", { href: "#/jobs" }, `${count(status.jobs_open, "job")} queued or running`);
       return [figures(status), status.jobs_open > 0 && h("div", progress(), working)];

@@ -13,7 +13,7 @@ export const mixesTab = (user) =>
     ({ items }) =>
       items.length
         ? h(
-            "div.compare",
+            "div.columns",
             items.map((mix) => mixCard(path`users/${user}/mixes/${mix.id}`, mix)),
           )
         : empty("No mixes", "The API saves any query as a mix."),

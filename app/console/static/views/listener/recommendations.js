@@ -5,7 +5,7 @@ import { canWrite } from "../../lib/session.js";
 import { button, choice, select } from "../../parts/controls.js";
 import { iconButton } from "../../parts/icons.js";
 import { attempt, toast } from "../../parts/messages.js";
-import { empty, notice } from "../../parts/panels.js";
+import { empty, hint, notice } from "../../parts/panels.js";
 import { pagedSlot } from "../../parts/slot.js";
 import { songList } from "../../parts/songs.js";
 import { STRATEGIES } from "./strategies.js";
@@ -14,17 +14,21 @@ import { tasteCard } from "./taste.js";
 const [LIKE, DISLIKE] = [5, 1];
 const POOLS = [
   ["all", "All songs"],
-  ["new", "Unplayed by anyone"],
+  ["new", "New songs"],
 ];
 
 export function recommendationsTab(user, onChange) {
   const query = { n: 20 };
-  const loadPage = (cursor) => get(path`users/${user}/recommendations`, { ...query, cursor });
-  const list = pagedSlot(loadPage, ({ items, fallback }) => [
+  const loadPage = async (cursor) => ({
+    ...query,
+    ...(await get(path`users/${user}/recommendations`, { ...query, cursor })),
+  });
+  const list = pagedSlot(loadPage, ({ items, fallback, strategy, songs }) => [
     fallback &&
-      query.strategy !== "popular" &&
+      strategy !== "popular" &&
       items.length > 0 &&
       notice("This strategy knows too little about this listener so far, so these are popular songs."),
+    songs === "new" && hint("Nobody has played these yet, so they are ranked by sound and artist."),
     items.length
       ? songList(items, { actions })
       : empty(
