@@ -65,7 +65,7 @@ def restore(job: Job) -> dict[str, Any]:
         for child in job.wait_for_children()
         if child.state != "succeeded"
     ]
-    tallies = {table.name: entries[table].rows for table in (songs, users)} | {"audio_files": len(audio)}
+    tallies = {str(table.name): entries[table].rows for table in (songs, users)} | {"audio_files": len(audio)}
     return {"imported": rows, "skipped": 0, "rejected": 0, "errors": [], "notes": notes, **tallies}
 
 

@@ -49,7 +49,7 @@ def _write_tables(job: Job, db: Connection, archive: ZipFile) -> tuple[dict[str,
     audio: list[str] = []
     ids: dict[str, list[pl.DataFrame]] = {"user": [], "song": []}
     for table, size in sizes.items():
-        entry = tables[table.name] = {"rows": size, "columns": table.c.keys(), "files": []}
+        entry = tables[str(table.name)] = {"rows": size, "columns": table.c.keys(), "files": []}
         # Beside each key goes its id, for whoever reads the files.
         named = {noun: pl.concat(found) for noun, found in ids.items() if found and f"{noun}_key" in table.c}
         for frame in _pages(db, table):

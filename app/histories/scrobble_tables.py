@@ -16,7 +16,6 @@ from app.histories.listens import (
     play_time,
     required_name,
 )
-from app.tables.archives import begins_with
 from app.tables.cells import Cells, Dialect, read_count, read_name
 from app.tables.columns import read_columns
 from app.tables.dates import DateReader, join_clock
@@ -33,14 +32,12 @@ SPELLINGS = {
 }
 DATE = re.compile(r"\d+[-/. ]+\w+[-/. ]+\d+.*|\d{9,13}")
 CLOCK = re.compile(r"(1899-12-3[01] )?\d\d?:\d\d.*")
-UTF_7_COMMENT = b"+ACM-"
 
 
 def read_table(path: Path, dialect: Dialect) -> Iterator[tuple[int, Listen | ListenError | None]]:
     """Each row's line and outcome."""
-    encoding = dialect.encoding or ("utf_7" if begins_with(path, UTF_7_COMMENT) else None)
     dates = DateReader(dialect.dates)
-    for block in read_columns(path, LAYOUT, encoding):
+    for block in read_columns(path, LAYOUT, dialect.encoding):
         cells = Cells(block)
         for name in ("artist", "title"):
             read_name(cells, name)

@@ -109,7 +109,11 @@ def read_count(cells: Cells, name: str) -> None:
     counts = text.cast(pl.Int64, strict=False)
     if counts.null_count() > text.null_count():
         text = text.str.normalize("NFKC").str.strip_chars().str.replace("\u2212", "-")
-        ambiguous = text.str.contains(r"^[1-9]\d{0,2}(\.\d{3}|,000)$")
+        # A comma groups thousands, unless the column has decimal commas, or three zero decimals throughout.
+        decimal_commas = text.str.contains(r",\d\d?$").any() or text.str.ends_with(",000").all()
+        ambiguous = text.str.contains(
+            r"^[1-9]\d{0,2}[.,]\d{3}$" if decimal_commas else r"^[1-9]\d{0,2}\.\d{3}$"
+        )
         cells.reject(name, ambiguous, "could have a decimal mark or a thousands mark. Write digits only")
         grouped = text.str.contains(r"^[1-9]\d{0,2}((,\d{3})+(\.0+)?|([. '\u2019]\d{3})+(,0+)?)$")
         digits = text.str.replace(r"[.,]0{1,2}$", "").str.replace_all(r"\D", "")

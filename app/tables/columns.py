@@ -56,10 +56,6 @@ def _read(path: Path, layout: Layout, encoding: str | None) -> Iterator[Block]:
     else:
         with open_text(path, encoding) as file:
             sample = peek(file)
-            if sample.count("\0") * 10 > len(sample):
-                raise Unrecognised(
-                    "The file is not text. Save it as UTF-8 CSV, JSON Lines, Parquet or .xlsx."
-                )
             yield from _records(file, layout) if is_json(sample) else _delimited(file, sample, layout)
 
 
@@ -70,9 +66,9 @@ def peek(file: TextIOWrapper) -> str:
     return sample
 
 
-def _notes(ignored: Iterable[str], encoding: str = "utf_8") -> tuple[str, ...]:
+def _notes(ignored: Iterable[str], encoding: str = "utf-8") -> tuple[str, ...]:
     notes = [f"The column {name[:40]!r} was ignored." for name in islice(ignored, 20)]
-    if not encoding.startswith(("utf", "ascii")):
+    if not encoding.lower().startswith("utf"):
         notes.append(f"The text was read as {encoding}. If names look wrong, import again with `encoding`.")
     return tuple(notes)
 

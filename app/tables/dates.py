@@ -54,7 +54,9 @@ class DateReader:
             cells.put(name, text.str.replace(r"(:\d\d(?:\.\d+)?) ?[+-]\d\d:?\d\d$", "${1}"))
         moments = self.moments(cells, name)
         cells.reject(
-            name, ~moments.dt.year().is_between(1000, 2200), "is not between the years 1000 and 2200"
+            name,
+            ~moments.is_between(datetime(1000, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)),
+            "is not between the years 1000 and 2200",
         )
         return moments.dt.date()
 
@@ -106,7 +108,11 @@ def join_clock(cells: Cells) -> None:
 
 def read_play_times(cells: Cells, name: str, reader: DateReader) -> None:
     moments = reader.moments(cells, name)
-    cells.reject(name, moments.dt.year() <= 1970, "is 1970 or earlier, which stands for an unknown time")
+    cells.reject(
+        name,
+        moments < datetime(1971, 1, 1, tzinfo=UTC),
+        "is 1970 or earlier, which stands for an unknown time",
+    )
     cells.reject(name, moments > datetime.now(UTC) + timedelta(days=1), "is in the future")
     cells.put(name, moments)
 

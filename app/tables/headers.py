@@ -74,5 +74,5 @@ class Layout:
 
 def spelling_of(name: str) -> str:
     """`Track ID`, `track_id` and `trackId` are one name. lastfmstats.com writes `Date#user`."""
-    name = re.sub(r"(?<=^Date)#.*", "", name[:100].strip())
+    name = re.sub(r"(?i)(?<=^date)#.*", "", name[:100].strip())
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())

@@ -58,6 +58,7 @@ def read_songs(
         for name, read in READERS.items():
             if name in cells:
                 read(cells, name)
+        _reject_totals(cells)
         if "genres" in cells:
             read_genres(cells, "genres")
             cells.notes += [
@@ -75,6 +76,13 @@ def _check_header(header: Header, rows: list[Row]) -> None:
     ambiguous = spelling_of(header.names[header.positions["id"]]) == "song"
     if ambiguous and "artist" in header.positions and "title" not in header.positions:
         raise TableError("No 'id' column. Add one, or rename 'song' to 'id' if it holds ids and not titles.")
+
+
+def _reject_totals(cells: Cells) -> None:
+    nameless = [pl.col(name).is_null() for name in ("artist", "title") if name in cells]
+    if nameless:
+        total = pl.col("id").str.contains(r"(?i)^((grand |sub)?totals?|sum):?$")
+        cells.reject("id", pl.all_horizontal(total, *nameless), "looks like a row of totals, not a song")
 
 
 def _read_hidden(cells: Cells, name: str) -> None:
@@ -108,13 +116,17 @@ def _read_url(cells: Cells, name: str) -> None:
 def _read_embedding(cells: Cells, size: int | None) -> int | None:
     column = cells.frame["embedding"]
     if column.dtype not in (pl.List, pl.Array):
-        text = cells.optional("embedding").str.strip_chars("[](){} \n").replace("", None)
+        text = (
+            cells.optional("embedding")
+            .str.replace_all("[\"']", "")
+            .str.strip_chars("[](){} \n")
+            .replace("", None)
+        )
         column = text.str.replace_all(r"\s*[,;|]\s*|\s+", ",").str.split(",")
-    try:
-        vectors = column.cast(pl.List(pl.Float32), strict=False)
-    except pl.exceptions.PolarsError as error:
-        raise TableError("The embedding column must hold one list of numbers a row.") from error
-    vectors = vectors.set(vectors.list.len() == 0, None) if (vectors.list.len() == 0).any() else vectors
+    if not isinstance(column.dtype, pl.List | pl.Array) or column.dtype.inner.is_nested():
+        raise TableError("The embedding column must hold one list of numbers a row.")
+    numbers = pl.first().cast(pl.List(column.dtype.inner)).cast(pl.List(pl.Float32), strict=False)
+    vectors = column.to_frame().select(pl.when(numbers.list.len() > 0).then(numbers)).to_series()
     finite = vectors.list.eval(pl.element().is_finite().fill_null(False)).list.all()
     cells.reject("embedding", ~finite, "holds NaN, infinity or something that is not a number")
     sizes = vectors.list.len()

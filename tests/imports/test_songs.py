@@ -1,6 +1,6 @@
 import json
 
-from app.audio.synthetic import STYLES, synthetic_clip
+from app.audio.synthetic import synthetic_clip
 from tests.harness.service import ok
 from tests.imports.sending import counts, failure, imported
 
@@ -38,7 +38,7 @@ def test_a_table_without_ids_is_refused(sqlite_service):
 
 def test_the_command_uploads_audio_and_a_bad_file_fails_alone(sqlite_service, tmp_path):
     (tmp_path / "clips").mkdir()
-    (tmp_path / "clips" / "a.wav").write_bytes(synthetic_clip(STYLES[0], 0, seconds=3))
+    (tmp_path / "clips" / "a.wav").write_bytes(synthetic_clip(0, 0, seconds=3))
     (tmp_path / "clips" / "b.wav").write_text("not audio")
     table = tmp_path / "songs.csv"
     table.write_text("id,audio\nx/a,clips\\a.wav\nb,clips/b.wav\nc,clips/absent.wav\nd,\n")
