@@ -44,6 +44,10 @@ TUNED = {
         "als": {"weighting": "binary", "factors": 256, "regularization": 30, "alpha": 10},
         "ease": {"weighting": "log", "penalty": 3000},
     },
+    "msd-10k": {
+        "als": {"weighting": "binary", "factors": 256, "regularization": 100, "alpha": 100},
+        "ease": {"weighting": "binary", "penalty": 30},
+    },
 }
 
 

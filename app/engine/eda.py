@@ -4,7 +4,7 @@ One loop serves both methods, on NumPy or on torch. Listeners share their noise 
 so a profile depends on neither its batch nor its device.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal, TypeAlias
@@ -18,7 +18,8 @@ from app.engine.eda_models import MAX_GENERATIONS, POPULATION, SELECTED, Array, 
 from app.engine.ratings import LIKED
 
 Method: TypeAlias = Literal["permutation", "umda"]
-METHODS: tuple[Method, ...] = ("permutation", "umda")
+_MODELS: dict[Method, Callable[..., Model]] = {"permutation": Permutation, "umda": Umda}
+METHODS = tuple(_MODELS)
 
 # Cosines are multiplied in groups before the logarithm, which is the dearest step.
 _GROUP = 8
@@ -54,7 +55,7 @@ def fit_profiles(
     likes, songs = _usable_likes(liked, genres)
     listeners, labels = likes.shape[0], genres.shape[1]
     xp = import_module("array_api_compat.numpy" if device == "cpu" else "array_api_compat.torch")
-    model = {"permutation": Permutation, "umda": Umda}[method](xp, device, labels=labels, seed=seed)
+    model = _MODELS[method](xp, device, labels=labels, seed=seed)
     # Short rows are padded with a song of ones, whose share of the fitness is known and taken out.
     table = xp.asarray(np.vstack((songs, np.ones(labels))), device=device)
 

@@ -1,7 +1,7 @@
 """Read a user's tables into a catalogue and play logs."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +9,16 @@ import numpy as np
 import polars as pl
 
 from app.audio.errors import AudioError
-from app.audio.model import GenreModel
-from app.engine.inputs import NONE, Catalogue, Floats, Ints, Vectors
+from app.audio.model import GenreModel, read_model_info
+from app.engine.inputs import Catalogue, Floats, Ints, Vectors
+from app.errors import Invalid
 from app.evaluation.splits import EvaluationError
+from app.listeners.listens import SKIP_UNDER_MS
+from app.recommendations.identities import artist_codes, artist_digests, digests, recording_codes
 from app.settings import get_settings
+from app.songs.matching import recording_key
+from app.songs.own_vectors import pack_genres
+from app.songs.vectors import unpack
 from app.tables.batches import Batch, TableError, collect
 from app.tables.plays import read_plays
 from app.tables.songs import read_songs
@@ -20,7 +26,6 @@ from app.tables.songs import read_songs
 Note = Callable[[str], None]
 
 _SHOWN_FAULTS = 3
-SKIP_BELOW_MS = 30_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,12 @@ class Dataset:
 def load_dataset(plays: Path, *, test: Path | None = None, songs: Path | None = None, note: Note) -> Dataset:
     """Listeners and songs are numbered in the order of their ids. `note` hears of whatever was left out."""
     logs = [_read(path, read_plays(path), note) for path in (plays, test) if path]
-    table = _read(songs, read_songs(songs), note) if songs else pl.DataFrame(schema={"id": pl.String})
+    labels = read_model_info(get_settings().model).labels
+    table = (
+        _read(songs, read_songs(songs, labels=labels), note)
+        if songs
+        else pl.DataFrame(schema={"id": pl.String})
+    )
     played = pl.concat(log["song"].unique() for log in logs)
     if songs and not played.is_in(table["id"].implode()).any():
         raise EvaluationError(f"No song in {plays} is in {songs}. Both must use the same song ids.")
@@ -46,7 +56,7 @@ def load_dataset(plays: Path, *, test: Path | None = None, songs: Path | None = 
     table = table.group_by("id").agg(pl.all().drop_nulls().last())
     table = song_ids.to_frame("id").join(table, "id", "left", maintain_order="left")
     numbered = [_number(log, user_ids, song_ids) for log in logs]
-    catalogue = _catalogue(table, (songs or plays).parent, note)
+    catalogue = _catalogue(table, (songs or plays).parent, labels, note)
     return Dataset(catalogue, numbered[0], numbered[1] if test else None, (len(user_ids), len(song_ids)))
 
 
@@ -69,12 +79,12 @@ def _read(path: Path, reader: Iterable[Batch], note: Note) -> pl.DataFrame:
 
 def _number(log: pl.DataFrame, user_ids: pl.Series, song_ids: pl.Series) -> pl.DataFrame:
     """A log as `splits` describes it. As in the service, a repeated listen counts once."""
-    skipped = (pl.col("ms_played") < SKIP_BELOW_MS).fill_null(False) & pl.col("at").is_not_null()
+    skipped = (pl.col("ms_played") < SKIP_UNDER_MS).fill_null(False)
     numbered = log.select(
         pl.col("user").cast(pl.Enum(user_ids)).to_physical().cast(pl.Int32),
         pl.col("song").cast(pl.Enum(song_ids)).to_physical().cast(pl.Int32),
         plays=pl.when(skipped).then(0).otherwise("plays"),
-        skips=skipped.cast(pl.Int32),
+        skips=(skipped & pl.col("at").is_not_null()).cast(pl.Int32),
         at="at",
     )
     untimed = pl.col("at").is_null()
@@ -84,49 +94,54 @@ def _number(log: pl.DataFrame, user_ids: pl.Series, song_ids: pl.Series) -> pl.D
     )
 
 
-def _catalogue(table: pl.DataFrame, folder: Path, note: Note) -> Catalogue:
+def _catalogue(table: pl.DataFrame, folder: Path, labels: Sequence[str], note: Note) -> Catalogue:
     def filled(name: str) -> tuple[Ints, pl.Series]:
         column = table.get_column(name, default=pl.Series(dtype=pl.String))
         return column.is_not_null().arg_true().to_numpy().astype(np.int32), column.drop_nulls()
 
     spaces = {}
+    genres = np.zeros((len(table), len(labels)), np.float32)
     rows, embeddings = filled("embedding")
     if len(rows):
         spaces["imported"] = Vectors(rows, embeddings.explode().to_numpy().reshape(len(rows), -1))
-    rows, given = filled("genres")
-    genres = _given_genres(rows, given, len(table)) if len(rows) else None
     rows, files = filled("audio")
     if len(rows):
-        spaces["audio"], genres = _listen(rows, [folder / file for file in files], len(table), note)
-    return Catalogue(np.full(len(table), NONE, np.int32), spaces, genres)
+        heard, genres[rows] = _listen([folder / file for file in files], note)
+        spaces["audio"] = Vectors(rows, heard)
+    # As in the service, the genres that a table gives outrank the model's.
+    for row, given in zip(*filled("genres"), strict=True):
+        try:
+            genres[row] = unpack(pack_genres(json.loads(given)))
+        except Invalid as error:
+            raise EvaluationError(f"The song {table['id'][int(row)]!r}: {error}") from error
+    absent = pl.repeat(None, len(table), eager=True)
+    artists, titles, mbids = (
+        table.get_column(name, default=absent).to_list() for name in ("artist", "title", "mbid")
+    )
+    return Catalogue(
+        artists=artist_codes(artist_digests(artists))[0],
+        spaces=spaces,
+        genres=genres if genres.any() else None,
+        recordings=recording_codes(digests(map(recording_key, artists, titles)), digests(mbids)),
+    )
 
 
-def _given_genres(rows: Ints, cells: pl.Series, songs: int) -> Floats:
-    weights = [json.loads(cell) for cell in cells]
-    places = {label: place for place, label in enumerate(sorted(set().union(*weights)))}
-    genres = np.zeros((songs, len(places)), np.float32)
-    for row, own in zip(rows, weights, strict=True):
-        shares = np.array(list(own.values())) / max(own.values())
-        genres[row, [places[label] for label in own]] = shares / shares.sum()
-    return genres
-
-
-def _listen(rows: Ints, files: list[Path], songs: int, note: Note) -> tuple[Vectors, Floats]:
+def _listen(files: list[Path], note: Note) -> tuple[Floats, Floats]:
     """Embeddings and genres from the model that the service would use."""
     settings = get_settings()
     model = GenreModel(settings.model, settings.device)
-    embeddings = np.zeros((len(rows), model.info.dims), np.float32)
-    genres = np.zeros((songs, len(model.info.labels)), np.float32)
+    embeddings = np.zeros((len(files), model.info.dims), np.float32)
+    genres = np.zeros((len(files), len(model.info.labels)), np.float32)
     faults = []
     for place, result in enumerate(model.analyse_many(files)):
         if isinstance(result, AudioError):
             faults.append(f"{files[place]}: {result}")
         else:
-            embeddings[place], genres[rows[place]] = result.embedding, result.genres
+            embeddings[place], genres[place] = result.embedding, result.genres
     if len(faults) == len(files):
         raise EvaluationError(
             f"No audio file could be analysed; paths are relative to the table. {faults[0]}"
         )
     if faults:
         note(f"Audio files left out: {len(faults):,}. {'; '.join(faults[:_SHOWN_FAULTS])}")
-    return Vectors(rows, embeddings), genres
+    return embeddings, genres

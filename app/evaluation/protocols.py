@@ -136,7 +136,7 @@ def _listeners_to_score(held_out: sparse.csr_array, most: int | None, seed: int)
     listeners = np.unique(held_out.nonzero()[0]).astype(np.intp)
     if not len(listeners):
         raise EvaluationError(
-            "Nothing to find: no listener has a held-out song that is new to them and among the songs ranked. "
+            "Nothing to find: no held-out song is both new to its listener and among the songs ranked. "
             "Hold out more with --test-share, or check --test and --among."
         )
     if most is not None and len(listeners) > most:

@@ -44,7 +44,9 @@ def _ranking_table(report: RankingReport) -> Table:
     title = (
         f"{report.listeners:,} listeners, {report.held_out:,} held-out songs, {report.songs:,} songs ranked"
     )
-    table = Table("strategy", *headings.values(), title=title, box=box.SIMPLE_HEAD)
+    table = Table(
+        "strategy", *headings.values(), title=title, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
+    )
     if report.listeners > 1:
         table.caption = "± is half the 95% bootstrap interval over listeners."
     for name, estimates in report.strategies.items():

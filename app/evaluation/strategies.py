@@ -13,28 +13,38 @@ from app.engine.eda import METHODS, fit_profiles
 from app.engine.inputs import NONE, Catalogue, History, Ints, Query, Strategy
 from app.engine.ranking import recommend
 from app.engine.ratings import rate_matrix
+from app.engine.sessions import SESSIONS_BELOW, sessions_of
 from app.engine.snapshot import Snapshot
 from app.evaluation.protocols import Ranker, Request
 from app.evaluation.splits import PAIR, Split
 
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
-NEED_GENRES = ("eda-permutation", "eda-umda", "content")
+_EDA_METHODS = {f"eda-{method}": method for method in METHODS}
+_NEED_GENRES = (*_EDA_METHODS, "content")
 
 
 def usable_strategies(catalogue: Catalogue) -> list[Strategy]:
     """Without genres the study's strategies only fall back on `popular`, which would pass for their score."""
-    return [name for name in STRATEGIES if catalogue.genres is not None or name not in NEED_GENRES]
+    return [name for name in STRATEGIES if catalogue.genres is not None or name not in _NEED_GENRES]
 
 
 def fit_strategies(split: Split, *, catalogue: Catalogue, seed: int = 0) -> dict[str, Ranker]:
     """Every usable strategy, and `random`."""
-    snapshot = build(catalogue, split.heard, seed=seed)
+    plays = split.heard[np.flatnonzero(np.diff(split.heard.indptr))]
+    sessions = None
+    if plays.shape[0] < SESSIONS_BELOW:
+        listens = split.train.filter(pl.col("plays") > 0, pl.col("at") != 0)
+        listeners, songs, at = (listens[name].to_numpy() for name in (*PAIR, "at"))
+        sessions = sessions_of(listeners, songs, at, split.shape[1])
+    snapshot = build(catalogue, plays, sessions=sessions, seed=seed)
     histories = _Histories(split)
     rankers: dict[str, Ranker] = {
         name: partial(_rank, snapshot, catalogue, split.heard, histories, name)
         for name in usable_strategies(catalogue)
     }
-    return rankers | {"random": partial(rank_at_random, split.heard, np.random.default_rng(seed))}
+    # Seeded by the split too, or every fold would draw the same songs.
+    rng = np.random.default_rng([seed, int(split.heard.indices.sum())])
+    return rankers | {"random": partial(rank_at_random, split.heard, rng)}
 
 
 class _Histories:
@@ -69,8 +79,8 @@ def _rank(
         max_per_artist=0,
     )
     queries: Sequence[Query] = [query] * len(request.listeners)
-    method = strategy.removeprefix("eda-")
-    if method in METHODS and catalogue.genres is not None:
+    method = _EDA_METHODS.get(strategy)
+    if method and catalogue.genres is not None:
         ratings = rate_matrix(heard[request.listeners])
         weights = fit_profiles(ratings, catalogue.genres, method=method).weights.astype(np.float32)
         queries = [query._replace(profile=row if row.any() else None) for row in weights]

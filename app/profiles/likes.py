@@ -18,7 +18,7 @@ LISTENERS_PER_READ = 500
 def read_likes(
     db: Connection, user_keys: Sequence[int], labels: Sequence[str]
 ) -> tuple[sparse.csr_array, Matrix]:
-    """The ratings of these listeners, in ascending key order, for the songs they like, and those songs' genres."""
+    """Ratings, listeners x liked songs, and those songs' genres. `user_keys` must ascend."""
     pages = range(0, len(user_keys), LISTENERS_PER_READ)
     history = np.concatenate(
         [_read_history(db, user_keys[start : start + LISTENERS_PER_READ]) for start in pages]

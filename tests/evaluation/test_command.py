@@ -8,10 +8,12 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from app.audio.model import read_model_info
 from app.audio.synthetic import synthetic_clip
 from app.cli.evaluate import evaluate
 from app.evaluation.dataset import load_dataset
 
+LABELS = read_model_info().labels
 TASTES, SONGS_EACH, NEW_EACH = 4, 25, 3
 ALL = {"hybrid", "eda-permutation", "eda-umda", "content", "popular", "random"}
 
@@ -41,8 +43,9 @@ def planted(tmp_path, monkeypatch):
     songs = [
         {
             "id": f"{song}-{taste}",
+            "artist": f"Artist {taste}.{song % 5}",
             "embedding": (np.eye(8)[taste] + rng.normal(0, 0.1, 8)).tolist(),
-            "genres": json.dumps({f"genre {k}": rng.uniform(0, 0.2) + (k == taste) for k in range(TASTES)}),
+            "genres": json.dumps({LABELS[k]: rng.uniform(0, 0.2) + (k == taste) for k in range(TASTES)}),
         }
         for taste in range(TASTES)
         for song in range(SONGS_EACH + NEW_EACH)
@@ -71,6 +74,29 @@ def test_every_strategy_finds_planted_tastes(planted, split):
         assert all(each["interval"][0] <= each["value"] <= each["interval"][1] for each in measures.values())
 
 
+def test_the_scores_are_those_of_the_services_own_lists(planted, sqlite_service):
+    log = pl.read_csv("plays.csv")
+    late = pl.col("at") >= log["at"].max() - 86_400
+    log.filter(~late).write_csv("train.csv")
+    log.filter(late).write_csv("test.csv")
+    for kind, name in (("songs", "songs.parquet"), ("plays", "train.csv")):
+        sqlite_service.finish(
+            sqlite_service.post(f"/imports/{kind}", files={"file": (planted / name).read_bytes()})
+        )
+    sqlite_service.rebuild()
+
+    offline = ndcg_of(report_of("train.csv", "--test", "test.csv", "--songs", "songs.parquet"))
+    gains = 1 / np.log2(np.arange(20) + 2)
+    for strategy in ALL - {"random"}:
+        scores = []
+        for user, wanted in log.filter(late).group_by("user").agg("song").iter_rows():
+            served = sqlite_service.json(
+                f"/users/{user}/recommendations", strategy=strategy, max_per_artist=0
+            )
+            scores.append(gains @ [item["id"] in wanted for item in served["items"]] / gains[:2].sum())
+        assert np.mean(scores) == pytest.approx(offline[strategy]), strategy
+
+
 def test_new_songs_are_ranked_by_their_sound(planted):
     report = report_of(
         "plays.csv", "--test", "new.tsv", "--songs", "songs.parquet", "--among", "new", "-n", 3
@@ -90,7 +116,8 @@ def test_without_genres_the_studys_strategies_are_left_out(planted):
 
 
 def test_the_studys_protocol(planted):
-    result = run("plays.csv", "--protocol", "study", "--output", "report.json", "--plot", "report.svg")
+    pl.read_csv("plays.csv").head(400).write_csv("few.csv")
+    result = run("few.csv", "--protocol", "study", "--output", "report.json", "--plot", "report.svg")
     report = json.loads((planted / "report.json").read_text())
     assert report["folds"] == 10
     f1 = {(row["strategy"], row["training_songs"], row["n"]): row["scores"]["f1"] for row in report["rows"]}
@@ -98,6 +125,12 @@ def test_the_studys_protocol(planted):
     assert f1["hybrid", "removed", 20] > f1["hybrid", "removed", 5] > f1["random", "removed", 5]
     assert f"{f1['hybrid', 'kept', 10]:.3f}" in result.stdout
     assert "<svg" in (planted / "report.svg").read_text()
+
+
+def test_the_table_fits_eighty_columns(planted, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = run("plays.csv", "--songs", "songs.parquet", "--max-listeners", 10).stdout.splitlines()
+    assert {line.split()[0] for line in lines if line.count("±") == 4} == ALL
 
 
 def test_one_listener_is_enough(planted):

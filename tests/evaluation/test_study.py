@@ -1,7 +1,5 @@
 """The study's protocol on its own folds, against figures worked out independently of this code."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 
@@ -20,7 +18,11 @@ F1_AT_5_10_20 = {
 
 def test_the_baselines_score_as_expected(shared_data):
     folds = study_folds(shared_data / "thesis" / "ratings.csv")
-    fit = partial(fit_strategies, catalogue=Catalogue(np.full(folds[0].shape[1], NONE, np.int32)))
+
+    def fit(split):
+        rankers = fit_strategies(split, catalogue=Catalogue(np.full(split.shape[1], NONE, np.int32)))
+        return {name: rankers[name] for name in ("popular", "random")}
+
     report = evaluate_study(folds, fit, rate=lambda split: split.held_out)
     for key, expected in F1_AT_5_10_20.items():
         found = [row.scores["f1"] for row in report.rows if (row.strategy, row.training_songs) == key]

@@ -26,10 +26,8 @@ def stocked(service):
 def rebuild(service, **body):
     """How many listeners were fitted. Naming a method leaves the snapshot out, which is quicker."""
     bodies = [body] if body else [{"method": method} for method in METHODS]
-    counts = {
-        service.finish(service.post("/rebuilds", json=each))["result"]["profiles"]["profiles"]
-        for each in bodies
-    }
+    jobs = [service.finish(service.post("/rebuilds", json=each)) for each in bodies]
+    counts = {job["result"]["profiles"]["profiles"] for job in jobs}
     assert len(counts) == 1
     return counts.pop()
 
@@ -110,11 +108,8 @@ def test_a_rebuild_may_name_listeners_and_a_method(stocked):
 
 def test_many_listeners_are_shared_out_in_chunks(stocked):
     count = 2600
-    ok(
-        stocked.post(
-            "/plays", json={"plays": [{"user": f"u{n}", "song": f"s{n % 12}"} for n in range(count)]}
-        )
-    )
+    plays = [{"user": f"u{n}", "song": f"s{n % 12}"} for n in range(count)]
+    ok(stocked.post("/plays", json={"plays": plays}))
     assert rebuild(stocked, method="umda") == count
     assert len(stocked.items("/jobs", kind="profile-chunk", state="succeeded")) == 2
     assert stocked.sql(select(func.count(profiles.c.weights))) == [(count,)]
