@@ -12,7 +12,9 @@ from app.audio.decoder import AudioReader, Source, open_audio
 from app.audio.errors import AudioError
 from app.audio.features import Floats, log_mel
 
-MAX_FRAGMENTS = 10
+# Time goes on fragments alone. A clip is heard well enough in six; a whole track varies more.
+CLIP_FRAGMENTS, TRACK_FRAGMENTS = 6, 9
+_LONGEST_CLIP_SECONDS = 45
 MIN_SECONDS = 0.5
 
 _SILENCE = 2e-4  # -74 dB of full scale: above 16-bit dither, below any music.
@@ -27,8 +29,8 @@ class Fragments:
     duration_s: float  # of the whole file
 
 
-def read_fragments(source: Source, *, limit: int = MAX_FRAGMENTS) -> Fragments:
-    """Up to `limit` fragments, spread evenly from the first sound to the end. Only they are decoded."""
+def read_fragments(source: Source, *, limit: int | None = None) -> Fragments:
+    """Fragments spread evenly from the first sound to the end. Only they are decoded."""
     with open_audio(source) as audio:
         pieces, complete = _spread(audio, limit)
         if not complete:  # The header overstates the length, as after an interrupted download.
@@ -38,23 +40,24 @@ def read_fragments(source: Source, *, limit: int = MAX_FRAGMENTS) -> Fragments:
     pieces = [piece for piece in pieces if len(piece) >= MIN_SECONDS * audio.rate]
     if not pieces:
         raise AudioError(f"the audio is too short: it needs at least {MIN_SECONDS} s of sound")
+    swings = [float(piece.max()) / 2 - float(piece.min()) / 2 for piece in pieces]
+    if max(swings) < _SILENCE / 2:
+        raise AudioError("the audio is silent")
+    pieces = [piece for piece, swing in zip(pieces, swings, strict=True) if swing >= _PAUSE * max(swings)]
     # Padding with the clip itself keeps it sounding like music, where zeros would not.
     samples = np.array([piece if len(piece) == size else np.resize(piece, size) for piece in pieces])
-    swing = samples.max(axis=1) / 2 - samples.min(axis=1) / 2
-    if swing.max() < _SILENCE / 2:
-        raise AudioError("the audio is silent")
-    samples = samples[swing >= _PAUSE * swing.max()]
-    samples /= swing.max()
+    samples /= max(swings)
     if audio.rate != SAMPLE_RATE:
         samples = soxr.resample(samples.T, audio.rate, SAMPLE_RATE).T
     return Fragments(samples, audio.duration_s)
 
 
-def _spread(audio: AudioReader, limit: int) -> tuple[list[Floats], bool]:
+def _spread(audio: AudioReader, limit: int | None) -> tuple[list[Floats], bool]:
     """The fragments at the file's own rate, and whether the file was as long as it said."""
     size = FRAGMENT_SECONDS * audio.rate
     onset = _first_sound(audio)
     span = max(0, round(audio.duration_s * audio.rate) - onset)
+    limit = limit or (TRACK_FRAGMENTS if span > _LONGEST_CLIP_SECONDS * audio.rate else CLIP_FRAGMENTS)
     count = min(limit, max(1, math.ceil(span / size - 0.25)))
     centres = (np.arange(count) + 0.5) * span / count
     starts = onset + np.clip(centres - size / 2, 0, max(0, span - size)).astype(int)
@@ -64,19 +67,22 @@ def _spread(audio: AudioReader, limit: int) -> tuple[list[Floats], bool]:
 
 def _first_sound(audio: AudioReader) -> int:
     """Where leading silence ends, so that it moves none of the fragments."""
-    for start in range(0, _MAX_LEAD_SECONDS * audio.rate, audio.rate):
-        second = audio.read(start, audio.rate)
-        if (loud := np.abs(second) > _SILENCE).any():
+    start = 0
+    while start < _MAX_LEAD_SECONDS * audio.rate:
+        count = min(start + audio.rate // 50, audio.rate)  # Most songs start at once.
+        samples = audio.read(start, count)
+        if (loud := np.abs(samples) > _SILENCE).any():
             return start + int(loud.argmax())
-        if len(second) < audio.rate:
-            if start + len(second) < MIN_SECONDS * audio.rate:
+        start += len(samples)
+        if len(samples) < count:
+            if start < MIN_SECONDS * audio.rate:
                 return 0
             raise AudioError("the audio is silent")
-    return _MAX_LEAD_SECONDS * audio.rate
+    return start
 
 
 def preview_spectrogram(source: Source) -> NDArray[np.uint8]:
-    """A picture of what the network hears: (64 bands, lowest first; up to 260 frames), 255 the loudest."""
+    """A picture of what the network hears: (64 bands, lowest first; up to 234 frames), 255 the loudest."""
     decibels = log_mel(read_fragments(source).samples)
     pooled = decibels.reshape(-1, 5, decibels.shape[2] // 2, 2).mean(axis=(1, 3))
     picture: NDArray[np.uint8] = (255 * (1 + pooled.T / RANGE_DB)).astype(np.uint8, order="C")

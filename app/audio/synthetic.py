@@ -40,8 +40,10 @@ _STYLES = (
            snare="....x.......x...", hat="..x...x...x...x."),
     _Style("beats", 92, "x...............", 0.1, 0.5, 165, bass="x......x..x.....", kick="x..x...x..x..x..",
            snare="....x.......x..x", hat="x.x.x.xxx.x.x.xx"),
-    _Style("piano", 130, "x.....x.....x...", 0.5, 0.35, 196, melody="x..xx..xx.xx.x.x", bass="x...x...x...x..."),
-    _Style("offbeat", 76, "..x...x...x...x.", 0.05, 0.75, 392, bass="x..x.x..x.xx....", kick="....x.......x..."),
+    _Style("piano", 130, "x.....x.....x...", 0.5, 0.35, 196, melody="x..xx..xx.xx.x.x",
+           bass="x...x...x...x..."),
+    _Style("offbeat", 76, "..x...x...x...x.", 0.05, 0.75, 392, bass="x..x.x..x.xx....",
+           kick="....x.......x..."),
 )  # fmt: skip
 STYLES = tuple(style.name for style in _STYLES)
 

@@ -1,0 +1,1 @@
+"""Define, train, score and export the genre networks. Needs the `train` extra."""

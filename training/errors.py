@@ -1,0 +1,2 @@
+class TrainingError(ValueError):
+    """The data or the options do not allow training. The message is meant for the user."""
