@@ -67,7 +67,7 @@ def request(
 ) -> Iterator[httpx.Response]:
     """A reply whose body has yet to be read. No error holds the path or the query, where credentials go."""
     # Only the sockets are shared: one listener's cookies must never go out with another's call.
-    client = httpx.Client(transport=_transport(trusted), timeout=TIMEOUT)
+    client = httpx.Client(transport=_transport(trusted), timeout=TIMEOUT, trust_env=False)
     # A compressed body could swell past any limit in a single step.
     client.headers.update({"User-Agent": USER_AGENT, "Accept-Encoding": "identity"})
     try:

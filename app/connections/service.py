@@ -61,7 +61,7 @@ def save_connection(
     _cancel_jobs(db, user_key, kind)
     row: dict[str, Any] = {"url": url, "username": username, "trusted": trusted}
     row["credential"] = encrypt(orjson.dumps(credential).decode())
-    row |= {"error": None, "failures": 0, "succeeded_at": None, "due_at": None}
+    row |= {"error": None, "down": False, "failures": 0, "succeeded_at": None, "due_at": None}
     upsert_row(db, connections, row | {"user_key": user_key, "kind": kind}, update=row)
 
 

@@ -14,6 +14,8 @@ connections = Table(
     # An admin chose this address, so it may be a private one.
     flag("trusted"),
     Column("error", Text),
+    # Fetching audio found the server away, so no more is fetched until it has been listed again.
+    flag("down"),
     # In a row, which sets the pause before the next try.
     counter("failures"),
     Column("succeeded_at", Double),

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, Select, func, select, update
 from app import storage
 from app.analysis.service import request_analysis
 from app.connections.http import Away, Unreachable
-from app.connections.service import find_connection, note_failure
+from app.connections.service import find_connection, note_failure, update_connection
 from app.connections.tables import connections
 from app.db.connections import reading
 from app.db.tables import Record, songs
@@ -50,9 +50,8 @@ def analyse_library(job: Job) -> dict[str, int]:
             job.done = job.checkpoint or 0
             job.total, job.checkpoint = job.done + left, job.done + len(wave)
             if not wave:
-                for user_key in db.scalars(
-                    select(connections.c.user_key).where(connections.c.error.is_(None))
-                ).all():
+                healthy = select(connections.c.user_key).where(connections.c.error.is_(None))
+                for user_key in db.scalars(healthy).all():
                     update_playlists(db, user_key)
                 return {"songs": job.done}
             request_analysis(db, wave, parent=job.id)
@@ -81,7 +80,7 @@ def analyse_track(job: Job) -> dict[str, Any]:
 def _in_reach() -> Select[*tuple[Any, ...]]:
     """Links, each with its connection. A server that is down is left alone, not waited for song by song."""
     query = select(connections, links.c.remote_id).join(links, links.c.user_key == connections.c.user_key)
-    return query.where(connections.c.kind == "subsonic", connections.c.error.is_(None), links.c.missed == 0)
+    return query.where(connections.c.kind == "subsonic", ~connections.c.down, links.c.missed == 0)
 
 
 def _unheard() -> Select[int]:
@@ -96,5 +95,6 @@ def _note(job: Job, copy: Record, error: Away | Refused) -> str:
         connection = find_connection(db, copy.user_key, "subsonic")
         if whole_server and connection and connection.credential == copy.credential:
             note_failure(db, connection, str(error))
+            update_connection(db, connection, down=True)
     passing = whole_server or code in (None, NOT_FOUND)
     return f"{error} {WILL_RETRY}" if passing else str(error)

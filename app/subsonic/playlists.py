@@ -36,7 +36,7 @@ def publish(job: Job, server: Subsonic, user: Record, mixes: Sequence[Mix]) -> i
     there = _own_playlists(server)
     for mix in wanted:
         mark, name, before = _mark(user.id, mix.id), f"{mix.definition.name} (Segue)", made.pop(mix.id, None)
-        playlist = _find(there, mark, before) or _create(server, mark)
+        playlist = _find(there, mark, before) or _create(server, mark, tracks[mix.id])
         remote_id = id_of(playlist)
         # A name that the listener gave it stays, until the mix itself is renamed.
         if playlist.get("name") == mark or (before and before.name != name):
@@ -92,9 +92,10 @@ def _find(there: Sequence[Playlist], mark: str, before: Record | None) -> Playli
     return max(ours, key=is_as_left, default=None)
 
 
-def _create(server: Subsonic, mark: str) -> Playlist:
+def _create(server: Subsonic, mark: str, tracks: Sequence[str]) -> Playlist:
     """Named by its mark at first: older servers do not say what they made, and an answer can be lost."""
-    server.write("createPlaylist", name=mark)
+    # Supysonic cannot rename a playlist that has never had a song.
+    server.write("createPlaylist", name=mark, songId=tracks[:IDS_A_CALL])
     if (playlist := _find(_own_playlists(server), mark, None)) is None:
         raise Invalid(f"{server.url} does not list the playlist that it made. May this login keep playlists?")
     return playlist

@@ -33,7 +33,7 @@ def sync(job: Job) -> dict[str, Any]:
         result = _read_library(job, connection, server)
         synced_at = time.time()
         with job.chunk() as db:
-            update_connection(db, connection, error=None, succeeded_at=synced_at)
+            update_connection(db, connection, error=None, down=False, succeeded_at=synced_at)
             start_analysis(db, connection.user_key, retry_all=job.params["asked"])
     with reading() as db:
         user = db.execute(select(users).where(users.c.key == connection.user_key)).one()

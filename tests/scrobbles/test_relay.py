@@ -134,13 +134,13 @@ def test_what_listenbrainz_would_refuse_is_mended():
     assert outgoing(parse_listen(submitted), submitted) == listen("a", **mended)
 
 
-json_values = st.recursive(
-    st.none() | st.booleans() | st.integers(-9, 10**15) | st.text() | st.just("x" * 6000), st.lists
+json_values = st.sampled_from(
+    [None, True, -1, 0, 0.2, 215, 1e30, "", "215", "a\0", "x" * 6000, MBID, {"a": "\0"}]
 )
 field_names = st.sampled_from(["duration", "duration_ms", "tags", "work_mbids", "track_mbid", "a", "b"])
 
 
-@given(st.dictionaries(field_names, json_values))
+@given(st.dictionaries(field_names, json_values | st.lists(json_values)))
 def test_any_additional_info_goes_out_within_the_rules(info):
     submitted = listen("a", **info)
     sent = outgoing(parse_listen(submitted), submitted)

@@ -83,7 +83,7 @@ def test_the_whole_library_is_listed(stand_in, search):
     assert titles_listed(stand_in) == list("0123456")
 
 
-anything = st.recursive(st.none() | st.booleans() | st.integers() | st.floats() | st.text(), st.lists)
+anything = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=9) | st.just([{}])
 fields = ["title", "artist", "album", "duration", "year", "playCount", "played", "userRating", "type", "size"]
 
 

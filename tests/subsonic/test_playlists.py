@@ -67,6 +67,7 @@ def test_no_playlist_is_made_twice(sqlite_service, stand_in, keeps_comments):
     login = {"url": stand_in.url, "api_key": "the-key"}
     service.finish(service.put(SUBSONIC, json=login), "failed")
     service.settle()
+    assert service.json("/status")["analysed"] == 1
     stand_in.faults.clear()
     sync(service)
     ok(service.delete(SUBSONIC))
