@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection, select, update
 
 from app.api.fields import MAX_TEXT_LENGTH
-from app.audio.decoder import read_tags
 from app.audio.errors import AudioError
+from app.audio.tags import read_tags
 from app.db.connections import reading
 from app.db.dialect import among, upsert
 from app.db.tables import Record
