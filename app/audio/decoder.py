@@ -3,8 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from datetime import date
+from itertools import dropwhile
 from pathlib import Path
 from typing import BinaryIO
 
@@ -32,7 +31,8 @@ _OPTIONS = {
 _WARM_UP_SECONDS = 0.15
 # An exact seek in an MP3 reads every frame header on the way. Past this length, an estimate will do.
 _EXACT_SEEK_SECONDS = 360
-_BLOCK_SAMPLES = 1 << 17
+_SKIP_SECONDS = 4  # Up to here, passing over packets is quicker than a seek.
+_BLOCK_SAMPLES = 1 << 18
 _MAX_BAD_PACKETS = 500
 
 
@@ -90,6 +90,7 @@ class AudioReader:
         self.tags = {key.lower(): text for key, text in (stream.metadata | container.metadata).items()}
         self._tick = float(stream.time_base or 1 / self.rate)
         self._origin = stream.start_time or 0
+        self._packets = self._demux()
         self._frames = self._decode()
         self._buffer: Floats = np.empty(0, np.float32)
         self._position = 0  # Of the buffer's first sample.
@@ -105,20 +106,21 @@ class AudioReader:
 
     def measure(self) -> None:
         """Take `duration_s` from the packets that are really there, whatever the header says."""
-        self._container.seek(0, stream=self._stream)
+        self._seek(0)
         ticks = 0
-        for packet in self._packets():
+        for packet in self._packets:
             if packet.pts is not None:
                 ticks = max(ticks, packet.pts + (packet.duration or 0) - self._origin)
             if ticks * self._tick > MAX_SECONDS:
                 raise AudioError(f"the audio is too long: the limit is {MAX_SECONDS // 3600} hours")
         self.duration_s = ticks * self._tick
         self._seek(0)
+        self._frames, self._buffer, self._position = self._decode(), self._buffer[:0], 0
 
     def read(self, start: int, count: int) -> Floats:
         """`count` samples from sample `start` on, or fewer where the file ends."""
         if not self._position <= start <= self._position + len(self._buffer) + self.rate // 4:
-            self._seek(start)
+            self._go_to(start)
         start = max(start, self._position)  # An inexact seek can land late.
         while (missing := start + count - self._position - len(self._buffer)) > 0:
             block = self._next_block(min(missing, _BLOCK_SAMPLES))
@@ -129,21 +131,35 @@ class AudioReader:
             self._position += passed
         return self._buffer[start - self._position :][:count]
 
-    def _seek(self, start: int) -> None:
-        seconds = max(0.0, start / self.rate - _WARM_UP_SECONDS)
+    def coded_packets(self) -> Iterator[bytes]:
+        """The audio as stored, from where the reader stands. For use in place of `read`."""
+        return map(bytes, self._packets)
+
+    def _go_to(self, start: int) -> None:
+        tick = self._origin + int((start / self.rate - _WARM_UP_SECONDS) / self._tick)
+        near = 0 < start - self._position - len(self._buffer) < _SKIP_SECONDS * self.rate
         self._buffer, self._position = self._buffer[:0], start
-        try:
-            self._container.seek(int(seconds / self._tick), stream=self._stream)
-        except av.FFmpegError:  # The file ends before its header says.
-            self._frames = iter(())
-            return
+        if near:
+            self._packets = dropwhile(
+                lambda p: p.pts is not None and p.pts + (p.duration or 0) < tick, self._packets
+            )
+            self._stream.codec_context.flush_buffers()
+        else:
+            self._seek(tick if tick > self._origin else min(0, self._origin))
         self._frames = self._decode()
         if (first := next(self._frames, None)) is not None:
             if first.pts is not None:
                 self._position = round((first.pts - self._origin) * self._tick * self.rate)
             self._buffer = self._to_mono(first)
 
-    def _packets(self) -> Iterator[av.Packet]:
+    def _seek(self, tick: int) -> None:
+        try:
+            self._container.seek(tick, stream=self._stream)
+            self._packets = self._demux()
+        except av.FFmpegError:  # The file ends before its header says.
+            self._packets = iter(())
+
+    def _demux(self) -> Iterator[av.Packet]:
         try:
             yield from self._container.demux(self._stream)
         except (av.InvalidDataError, av.EOFError):  # A cut file ends here.
@@ -153,7 +169,7 @@ class AudioReader:
         """Frames from the current point on. Like a player, skip the odd packet that is damaged."""
         decode = self._stream.codec_context.decode
         failures = 0
-        for packet in self._packets():
+        for packet in self._packets:
             try:
                 yield from decode(packet)
             except av.FFmpegError:
@@ -197,40 +213,3 @@ class AudioReader:
         if frame.sample_rate != self.rate:
             mono = soxr.resample(mono, frame.sample_rate, self.rate)
         return mono
-
-
-@dataclass(frozen=True)
-class Tags:
-    artist: str | None
-    title: str | None
-    album: str | None
-    released: date | None
-    mbid: str | None
-    duration_s: float | None
-
-
-def read_tags(path: Path) -> Tags:
-    """What a file says about itself. Raises `AudioError` where it is not audio."""
-    with open_audio(path) as audio:
-
-        def tag(*names: str) -> str | None:
-            return next(filter(None, (audio.tags.get(name, "").strip() for name in names)), None)
-
-        return Tags(
-            artist=tag("artist", "album_artist", "author"),
-            title=tag("title"),
-            album=tag("album"),
-            released=_release_date(tag("date", "year") or ""),
-            mbid=tag("musicbrainz_trackid", "musicbrainz track id"),
-            duration_s=audio.duration_s or None,
-        )
-
-
-def _release_date(text: str) -> date | None:
-    """Tags give a day, a month or only a year; the last two stand for their first day."""
-    for candidate in (text[:10], f"{text[:7]}-01", f"{text[:4]}-01-01"):
-        try:
-            return date.fromisoformat(candidate)
-        except ValueError:
-            continue
-    return None

@@ -5,11 +5,10 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections import deque
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,6 +21,7 @@ from app.audio.errors import AudioError, ModelError
 if TYPE_CHECKING:
     from app.audio.decoder import Source
     from app.audio.features import Floats
+    from app.audio.hearing import Decoders, Heard
 
 SHIPPED_MODEL = Path(__file__).with_name("genres.onnx")
 METADATA_KEY = "segue"
@@ -46,12 +46,6 @@ class ModelInfo:
 class Analysis:
     genres: Floats  # Probabilities, in the order of the model's labels.
     embedding: Floats
-    duration_s: float
-
-
-@dataclass(frozen=True)
-class _Heard:
-    spectrograms: Floats
     duration_s: float
 
 
@@ -98,17 +92,29 @@ class GenreModel:
 
     def analyse(self, source: Source) -> Analysis:
         """Analyse a path or a seekable binary file. Raises `AudioError`."""
-        return self._summarise([_hear(source)])[0]
+        from app.audio.hearing import hear
+
+        if isinstance(heard := hear(source), AudioError):
+            raise heard
+        return self._summarise([heard])[0]
 
     def analyse_many(self, sources: Iterable[Source]) -> Iterator[Analysis | AudioError]:
         """One result per source, in order. On CUDA sources are read ahead, so they must stay open."""
+        from app.audio.hearing import hear
+
+        heard: Iterator[Heard | AudioError] = map(hear, sources)
+        size = 1
         if self.device == "cuda":
-            heard, size = _hear_ahead(sources, ahead=2 * _CUDA_SONGS), _CUDA_SONGS
-        else:
-            heard, size = map(_hear_or_fail, sources), 1
+            heard, size = self._decoders.hear_ahead(sources, ahead=3 * _CUDA_SONGS), _CUDA_SONGS
         while batch := list(islice(heard, size)):
-            analyses = iter(self._summarise([song for song in batch if isinstance(song, _Heard)]))
-            yield from (next(analyses) if isinstance(song, _Heard) else song for song in batch)
+            analyses = iter(self._summarise([song for song in batch if not isinstance(song, AudioError)]))
+            yield from (song if isinstance(song, AudioError) else next(analyses) for song in batch)
+
+    @cached_property
+    def _decoders(self) -> Decoders:
+        from app.audio.hearing import Decoders
+
+        return Decoders()
 
     def run(self, spectrograms: Floats) -> tuple[Floats, Floats]:
         """Logits and embeddings, a row for each of (fragments, frames, bands) from `log_mel`."""
@@ -118,7 +124,7 @@ class GenreModel:
         logits, embeddings = self._session.run(OUTPUTS, {INPUT: spectrograms})
         return logits[:count], embeddings[:count]
 
-    def _summarise(self, songs: Sequence[_Heard]) -> list[Analysis]:
+    def _summarise(self, songs: Sequence[Heard]) -> list[Analysis]:
         if not songs:
             return []
         logits, embeddings = self.run(np.concatenate([song.spectrograms for song in songs]))
@@ -136,32 +142,6 @@ def softmax(logits: Floats) -> Floats:
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     probabilities: Floats = odds / odds.sum(axis=-1, keepdims=True)
     return probabilities
-
-
-def _hear(source: Source) -> _Heard:
-    from app.audio.features import log_mel
-    from app.audio.fragments import read_fragments
-
-    fragments = read_fragments(source)
-    return _Heard(log_mel(fragments.samples), fragments.duration_s)
-
-
-def _hear_or_fail(source: Source) -> _Heard | AudioError:
-    try:
-        return _hear(source)
-    except AudioError as error:
-        return error
-
-
-def _hear_ahead(sources: Iterable[Source], *, ahead: int) -> Iterator[_Heard | AudioError]:
-    """Decode on threads, in order, never more than `ahead` songs before the consumer."""
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
-        pending: deque[Future[_Heard | AudioError]] = deque()
-        for source in sources:
-            pending.append(pool.submit(_hear_or_fail, source))
-            if len(pending) >= ahead:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
 
 
 def import_runtime() -> Any:
@@ -187,6 +167,8 @@ def _open_session(path: Path, provider: str, *, optimise: bool = True) -> Any:
     try:
         return runtime.InferenceSession(path, options, providers=[(provider, settings)], enable_fallback=0)
     except Exception as error:  # ONNX Runtime's errors share no base class.
+        if failure := re.search(r"CU[A-Z]+ failure [^;]+", str(error)):  # The rest is C++ signatures.
+            raise ModelError(f"CUDA is not in use: {failure[0].strip()}") from error
         raise ModelError(f"the model {path} cannot be loaded on {provider}: {error}") from error
 
 
