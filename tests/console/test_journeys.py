@@ -28,6 +28,7 @@ def test_a_first_run_ends_in_recommendations(service, visit):
     page.get_by_text("What went wrong").click()
     expect(page.get_by_text("Line 3")).to_be_visible()
 
+    service.rebuild()
     expect(page.get_by_text("For ana")).to_be_visible()
     expect(page.locator(".shelf")).to_contain_text("Unheard")
     expect(page.locator(".step-mark .icon")).to_have_count(3)
@@ -109,6 +110,10 @@ def test_a_listeners_list_explains_itself_and_answers_to_ratings(service, visit)
     expect(page.get_by_text("2 ratings")).to_be_visible()
 
     page.get_by_role("link", name="Mixes").click()
+    with page.expect_response("**/daily/refresh") as remixed:
+        visitor.button("Remix").first.click()
+    daily = page.locator(".card", has_text="Daily mix").locator(TITLES)
+    expect(daily).to_have_text([song["title"] for song in remixed.value.json()["items"]])
     with page.expect_download() as download:
         page.get_by_role("link", name="M3U8").first.click()
     assert download.value.path().read_text().startswith("#EXTM3U")
@@ -147,6 +152,9 @@ def test_songs_are_searched_compared_and_hidden(service, visit):
     page.get_by_role("radio", name="Listeners").check()
     similar = service.json("/songs/metal-12/similar", by="listeners")["items"]
     expect(page.locator(TITLES)).to_have_text([song["title"] for song in similar])
+    with page.expect_response("**/radio") as radio:
+        page.get_by_role("radio", name="Radio").check()
+    expect(page.locator(TITLES)).to_have_text([song["title"] for song in radio.value.json()["items"]])
     visitor.button("Hide from lists").click()
     expect(visitor.button("Recommend it again")).to_be_visible()
     assert service.json("/songs/metal-12")["hidden"]

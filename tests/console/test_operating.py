@@ -1,10 +1,28 @@
-"""Jobs, keys and connections."""
+"""Jobs, keys, folders and connections."""
 
+import pytest
 from playwright.sync_api import expect
 
+from app.scans.folders import LIST_FILE
 from tests.fetching.hosts import CLIP
 from tests.harness.service import ok, refusal
 from tests.scrobbles.scrobbling import listen, submit
+from tests.subsonic.servers import PASSWORD, Supysonic
+
+
+@pytest.fixture
+def supysonic(tmp_path):
+    server = Supysonic(tmp_path)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def music(service, tmp_path):
+    """A folder that the service may scan."""
+    (service.data_dir / LIST_FILE).write_text(str(tmp_path.resolve()))
+    yield tmp_path.resolve()
+    (service.data_dir / LIST_FILE).unlink()
 
 
 def test_a_failed_job_says_why_and_is_retried(service, visit, host):
@@ -75,3 +93,32 @@ def test_a_connection_is_checked_kept_and_forgotten(service, visit, host):
     visitor.page.get_by_role("dialog").get_by_role("button", name="Disconnect").click()
     expect(relay).to_contain_text("Not connected")
     assert service.items("/users/ana/connections") == []
+
+
+def test_a_new_listener_connects_a_subsonic_server(service, visit, supysonic):
+    supysonic.add("a", "b")
+    supysonic.call("star", id=supysonic.ids()["a"])
+    visitor = visit()
+    visitor.expects(404)  # The listener does not exist until the connection does.
+    page = visitor.open("")
+    visitor.button("Connect a player").click()
+    page.keyboard.type("ana\n")
+    expect(page.get_by_text("A new listener")).to_be_visible()
+
+    card = page.locator(".card", has_text="Subsonic server")
+    for label, value in {"Server address": supysonic.url, "User name": "ana", "Password": PASSWORD}.items():
+        card.get_by_label(label).fill(value)
+    page.keyboard.press("Enter")
+    expect(card).to_contain_text("Added: 2")
+    expect(page.get_by_text("1 rating")).to_be_visible()
+    expect(card.get_by_label("Password")).to_have_value("")
+    service.settle()
+
+
+def test_a_music_folder_is_scanned(service, visit, music):
+    (music / "clip.wav").write_bytes(CLIP)
+    visitor = visit()
+    page = visitor.open("add")
+    visitor.button(f"Scan {music}").click()
+    expect(page.locator(".tasks").first).to_contain_text("Files: 1")
+    assert service.json("/status")["analysed"] == 1

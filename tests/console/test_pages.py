@@ -90,7 +90,7 @@ def test_narrow_keys_see_only_what_they_may_use(service, visit):
     # A request that either key may not make would be logged as an error.
     for view in ["", "songs/jazz-1", "jobs", *(f"listeners/ana{tab}" for tab in TABS)]:
         listener.open(view)
-        assert reader.open(view).locator("main button:not(.sleeve, .more)").count() == 0, view
+        assert reader.open(view).locator("main button:not(.sleeve, .more, .copyable *)").count() == 0, view
 
 
 def test_the_reference_lists_every_route_without_a_key(service, visit):

@@ -39,8 +39,8 @@ export function addPlays() {
   const addTable = ([file]) => importFile(tasks, "plays", file, options.values());
   const addHistory = async ([file]) => {
     const user = await askedFor("Whose history is this?", "Listener", "Import");
-    const { source, ...dialect } = options.values();
-    if (user) importFile(tasks, "history", file, { user, ...dialect });
+    const { dates, encoding } = options.values();
+    if (user) importFile(tasks, "history", file, { user, dates, encoding });
   };
   const connect = async () => {
     const user = await askedFor("Whose player is it?", "Listener", "Continue");

@@ -14,7 +14,7 @@ export const jobProgress = ({ done, total }) => [
 
 /** What a job's result says, with the rows that it rejected. */
 export function outcome({ id, result }) {
-  const { errors = [], notes = [], ...facts } = result ?? {};
+  const { errors = [], notes = [], audio_named: audioNamed, ...facts } = result ?? {};
   const fact = ([name, value]) =>
     value &&
     typeof value !== "object" &&
@@ -23,6 +23,8 @@ export function outcome({ id, result }) {
   return [
     h("p.hint", dotted(...Object.entries(facts).map(fact)) || "Nothing to change."),
     notes.map((note) => h("p.hint", note)),
+    audioNamed > 0 &&
+      h("p.hint", "To upload the files in its audio column too, use ", h("code", "segue import songs"), "."),
     errors.length > 0 &&
       h("details.fault", { id: `errors-${id}` }, h("summary", "What went wrong"), h("ul", errors.map(fault))),
   ];

@@ -1,6 +1,7 @@
 // One route of the reference: what it takes, what it gives, and a call to copy.
 
 import { h } from "../lib/dom.js";
+import { words } from "../lib/format.js";
 import { exampleOf, fieldList, fieldsOf, isFile, prose } from "./schemas.js";
 
 const quoted = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
@@ -30,7 +31,7 @@ export function operation(route) {
       "summary",
       h("span.method", { "data-method": method }, method),
       h("span.mono.path", path),
-      h("span.hint", summary),
+      h("span.hint", words(summary.toLowerCase())),
     ),
     h(
       "div.explained",

@@ -37,13 +37,13 @@ function typeOf(schema) {
 
 function limits(schema) {
   const { minimum, maximum, maxItems } = present(schema);
-  const hasDefault = (schema.default ?? "") !== "";
+  const initial = JSON.stringify(schema.default ?? "");
   return [
     // The largest bounds are only those of a 64-bit integer.
     minimum !== undefined &&
       (Number.isSafeInteger(maximum) ? `${number(minimum)} to ${number(maximum)}` : `from ${minimum}`),
     maxItems && `at most ${number(maxItems)}`,
-    hasDefault && `default ${JSON.stringify(schema.default)}`,
+    !['""', "[]", "{}"].includes(initial) && `default ${initial}`,
   ].filter(Boolean);
 }
 

@@ -18,7 +18,7 @@ export function firstRun() {
   const marks = [1, 2, 3].map((step) => h("span.step-mark", step));
   const tick = (done, index) => done && fill(marks[index], icon("done")).setAttribute("aria-label", "Done:");
   const list = slot(firstList, (first) => {
-    tick(first.user && first.items.length, 2);
+    tick(first.user && first.items.length && !first.fallback, 2);
     return showList(first);
   });
   const live = slot(
@@ -43,10 +43,11 @@ export function firstRun() {
 async function firstList() {
   const user = (await get("users", { n: 1 })).items[0]?.id;
   const list = user ? get(path`users/${user}/recommendations`, { n: 6 }) : post("recommendations", { n: 6 });
-  return { user, items: (await list).items };
+  const { items, fallback } = await list;
+  return { user, items, fallback };
 }
 
-function showList({ user, items }) {
+function showList({ user, items, fallback }) {
   if (!user && !items.length) {
     const demo = [
       "To look around with made-up data first, start Segue with ",
@@ -57,7 +58,11 @@ function showList({ user, items }) {
   }
   return [
     user
-      ? h("div.row", linkButton("Open their page", listenerLink(user)), hint(`For ${user}`))
+      ? h(
+          "div.row",
+          linkButton("Open their page", listenerLink(user)),
+          hint(fallback ? `A varied pick, until Segue has learned from ${user}'s plays` : `For ${user}`),
+        )
       : hint("A varied pick from your music. Plays will make it personal."),
     items.length
       ? songShelf(items)

@@ -34,8 +34,11 @@ const KINDS = [
   },
 ];
 
-export const connectionsTab = (user) =>
-  h("div.columns", KINDS.map((kind) => connectionCard(user, kind)).toSpliced(1, 0, scrobblerCard(user)));
+export const connectionsTab = (user, onChange) =>
+  h(
+    "div.columns",
+    KINDS.map((kind) => connectionCard(user, kind, onChange)).toSpliced(1, 0, scrobblerCard(user)),
+  );
 
 function scrobblerCard(user) {
   const token = h("div.stack", { "aria-live": "polite" });
@@ -54,13 +57,17 @@ function scrobblerCard(user) {
   );
 }
 
-function connectionCard(user, { kind, title, about, fields }) {
+function connectionCard(user, { kind, title, about, fields }, onChange) {
   const url = path`users/${user}/connections/${kind}`;
   const tasks = taskList();
-  const follow = async (job) => {
+  const follow = (job) => {
     state.refresh();
     // Saving a relay starts no job.
-    if (job.id) tasks.follow("Sync", () => job).then(state.refresh);
+    if (job.id)
+      tasks
+        .follow("Sync", () => job)
+        .then(state.refresh)
+        .then(onChange);
   };
   const disconnect = async () => {
     if (

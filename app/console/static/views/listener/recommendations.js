@@ -27,10 +27,12 @@ export function recommendationsTab(user, onChange) {
     fallback &&
       strategy !== "popular" &&
       items.length > 0 &&
-      notice("This strategy knows too little about this listener so far, so these are popular songs."),
+      notice(
+        "This strategy knows too little about this listener so far, so these are popular and varied songs.",
+      ),
     songs === "new" && hint("Nobody has played these yet, so they are ranked by sound and artist."),
     items.length
-      ? songList(items, { actions })
+      ? songList(items, { actions, ...(fallback && { note: () => null }) })
       : empty(
           "Nothing to recommend",
           "No song that this listener has yet to hear is left. Add music, or widen the choice above.",

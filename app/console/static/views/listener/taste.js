@@ -11,6 +11,7 @@ const METHODS = [
   ["umda", "UMDA"],
   ["permutation", "Permutation"],
 ];
+const LIVE_MS = 5000;
 const LEADING_GENRES = 4;
 
 export function tasteCard(user) {
@@ -23,16 +24,20 @@ export function tasteCard(user) {
     await watch(await post(path`users/${user}/profile/rebuild`));
     await chart.refresh();
   };
-  const chart = slot(load, ({ profile, builtAt, stale }) => [
-    profile
-      ? [
-          tasteDisc(profile.genres),
-          genreBars(profile.genres, LEADING_GENRES),
-          hint(dotted(`Fitted ${ago(builtAt)}`, count(profile.generations, "generation"))),
-        ]
-      : empty("No profile yet", "It is fitted from liked songs whose audio Segue has heard."),
-    stale && h("div.section-head", hint("There is newer data."), canWrite() && button("Refit now", refit)),
-  ]);
+  const chart = slot(
+    load,
+    ({ profile, builtAt, stale }) => [
+      profile
+        ? [
+            tasteDisc(profile.genres),
+            genreBars(profile.genres, LEADING_GENRES),
+            hint(dotted(`Fitted ${ago(builtAt)}`, count(profile.generations, "generation"))),
+          ]
+        : empty("No profile yet", "It is fitted from liked songs whose audio Segue has heard."),
+      stale && h("div.section-head", hint("There is newer data."), canWrite() && button("Refit now", refit)),
+    ],
+    { every: LIVE_MS },
+  );
   const choose = (chosen) => {
     method = chosen;
     chart.refresh();
