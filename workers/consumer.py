@@ -18,8 +18,8 @@ from app.logs import configure_logging
 from app.processes import follow_parent
 from workers import runner
 
-# Requests come first where the API shares the machine.
-BACKGROUND_NICENESS = 10
+# Requests come first where the API shares the machine, but not by much: a job may hold the write lock.
+BACKGROUND_NICENESS = 4
 
 
 def main(worker: str, *queue_names: str) -> None:

@@ -11,10 +11,10 @@ from sqlalchemy import Connection, func, select, update
 from app import storage
 from app.analysis.model import get_model
 from app.analysis.service import discard_upload, open_local
-from app.audio.decoder import Tags, read_tags
 from app.audio.errors import AudioError
 from app.audio.fragments import preview_spectrogram
 from app.audio.model import Analysis, read_model_info
+from app.audio.tags import Tags, read_tags
 from app.db.connections import reading, writing
 from app.db.dialect import among
 from app.db.tables import Record, songs

@@ -13,7 +13,7 @@ SONGS_AT_A_TIME = 2000
 ON_FAILURE = "app.analysis.handlers:record_failure"
 
 ANALYSE = Kind(
-    "analyse", "app.analysis.handlers:analyse_local", queue="gpu", batch=32, patience=1, on_failure=ON_FAILURE
+    "analyse", "app.analysis.handlers:analyse_local", queue="gpu", batch=64, patience=1, on_failure=ON_FAILURE
 )
 CLASSIFY = Kind("classify", "app.analysis.handlers:classify", queue="interactive", patience=0.25)
 

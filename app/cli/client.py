@@ -49,7 +49,12 @@ class Client:
         )
 
     def call(self, method: str, path: str, **options: Any) -> Any:
-        """The reply's JSON. A refusal is raised as `Refused`, with the service's own words."""
+        """The reply's JSON."""
+        response = self.send(method, path, **options)
+        return response.json() if response.content else None
+
+    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """A refusal is raised as `Refused`, with the service's own words."""
         try:
             response = self.http.request(method, path, **options)
         except httpx.TransportError as error:
@@ -60,7 +65,7 @@ class Client:
                 response.json()["detail"] if explained else f"{self.url} answered {response.status_code}."
             )
             raise Refused(detail, response.status_code)
-        return response.json() if response.content else None
+        return response
 
     def items(self, path: str, **params: Any) -> Iterator[Any]:
         """Every item of a list that pages."""

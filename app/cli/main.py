@@ -2,7 +2,19 @@ import sys
 
 import typer
 
-from app.cli import classify, clients, connect, evaluate, export, imports, keys, scan, service, taste_profile
+from app.cli import (
+    classify,
+    clients,
+    connect,
+    evaluate,
+    export,
+    imports,
+    keys,
+    mixes,
+    scan,
+    service,
+    taste_profile,
+)
 from app.errors import Problem
 
 cli = typer.Typer(
@@ -20,6 +32,8 @@ for command in (
     service.doctor,
     clients.status,
     clients.recommend,
+    mixes.mixes,
+    mixes.radio,
     clients.rebuild,
     export.export,
     scan.scan,

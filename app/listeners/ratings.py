@@ -3,11 +3,14 @@
 import numpy as np
 from sqlalchemy import Connection, select, update
 
-from app.db.dialect import upsert_row
-from app.db.tables import Record, plays, songs
+from app.analysis.service import is_local
+from app.db.dialect import among, upsert_row
+from app.db.tables import plays, songs
 from app.engine.ratings import ratings_from_counts
+from app.listeners.schemas import Order, RatedSong
 from app.listeners.service import ensure_users, find_users, touch_users
 from app.songs.service import ensure_songs, find_songs
+from app.songs.vectors import genres_by_song, top_genre
 
 
 def set_rating(db: Connection, user: str, song: str, rating: int) -> None:
@@ -25,14 +28,29 @@ def clear_rating(db: Connection, user: str, song: str) -> None:
     touch_users(db, db.scalars(rated.values(rating=0, rating_synced=False).returning(plays.c.user_key)).all())
 
 
-def rated_songs(db: Connection, user_key: int) -> list[tuple[Record, int]]:
-    """Each song that the listener has played or rated, with its rating, by song key."""
-    query = select(plays, *songs.c["id", "artist", "title", "audio"]).join(
-        songs, songs.c.key == plays.c.song_key
-    )
+def rated_songs(db: Connection, user_key: int, order: Order, page: slice) -> tuple[list[RatedSong], int]:
+    """A page of the songs that the listener has played or rated, and how many there are in all."""
+    query = select(*plays.c["song_key", "plays", "rating"]).join(songs, songs.c.key == plays.c.song_key)
     query = query.where(plays.c.user_key == user_key, ~songs.c.deleted, plays.c.plays + plays.c.rating > 0)
-    rows = db.execute(query.order_by(plays.c.song_key)).all()
-    counts, explicit = (
-        np.array([getattr(row, name) for row in rows], np.int64) for name in ("plays", "rating")
-    )
-    return list(zip(rows, ratings_from_counts(counts, explicit).tolist(), strict=True))
+    first = [plays.c.plays.desc()] if order == "plays" else []
+    rows = db.execute(query.order_by(*first, plays.c.song_key)).all()
+    # Each rating depends on all the listener's counts, so the whole history is read for any page.
+    _, counts, explicit = np.array([tuple(row) for row in rows], np.int64).reshape(-1, 3).T
+    ratings = ratings_from_counts(counts, explicit)[page].tolist()
+    keys = [row.song_key for row in rows[page]]
+    named = {song.key: song for song in db.execute(select(songs).where(among(db, songs.c.key, keys)))}
+    genres = genres_by_song(db, keys)
+    items = [
+        RatedSong(
+            song=named[key].id,
+            artist=named[key].artist,
+            title=named[key].title,
+            genre=top_genre(genres.get(key)),
+            has_audio=is_local(named[key].audio),
+            plays=count,
+            rating=rating,
+            explicit=given > 0,
+        )
+        for (key, count, given), rating in zip(rows[page], ratings, strict=True)
+    ]
+    return items, len(rows)

@@ -2,7 +2,6 @@ import time
 
 from sqlalchemy import func, select
 
-from app.analysis.service import is_local
 from app.api.fields import Id
 from app.api.guard import CurrentCaller, allow, make_router
 from app.api.paging import Page, Paging
@@ -17,6 +16,7 @@ from app.listeners.schemas import (
     Listener,
     ListenerExport,
     ListenerSummary,
+    Order,
     Plays,
     PlaysReply,
     RatedSong,
@@ -24,7 +24,6 @@ from app.listeners.schemas import (
 )
 from app.listeners.service import erase_user, get_user
 from app.settings import MEGABYTE
-from app.songs.vectors import genres_by_song, top_genre
 
 router = make_router("Listeners")
 
@@ -60,26 +59,13 @@ def unrate_song(user: Id, song: Id) -> None:
 
 @router.get("/users/{user}/ratings")
 @allow("read", listeners=True)
-def list_ratings(user: Id, paging: Paging) -> Page[RatedSong]:
+def list_ratings(user: Id, paging: Paging, order: Order = "catalogue") -> Page[RatedSong]:
+    """Every song that the listener has played or rated. `order=plays` puts the most played first."""
+    start = paging.cursor or 0
+    end = start + paging.n
     with reading() as db:
-        rated = ratings.rated_songs(db, get_user(db, user).key)
-        rest = [(row, rating) for row, rating in rated if row.song_key > (paging.cursor or 0)]
-        page = rest[: paging.n]
-        genres = genres_by_song(db, [row.song_key for row, _ in page])
-    items = [
-        RatedSong(
-            song=row.id,
-            artist=row.artist,
-            title=row.title,
-            genre=top_genre(genres.get(row.song_key)),
-            has_audio=is_local(row.audio),
-            plays=row.plays,
-            rating=rating,
-            explicit=row.rating > 0,
-        )
-        for row, rating in page
-    ]
-    return Page(items=items, next_cursor=str(page[-1][0].song_key) if len(rest) > paging.n else None)
+        items, total = ratings.rated_songs(db, get_user(db, user).key, order, slice(start, end))
+    return Page(items=items, next_cursor=str(end) if end < total else None)
 
 
 @router.get("/users")

@@ -1,10 +1,12 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
 from app.api.fields import Body, Id, Moment, Timestamp, example
 
 MAX_PLAYS = 10_000
+
+Order = Literal["catalogue", "plays"]
 
 
 class Play(Body):

@@ -37,6 +37,7 @@ def upgrade() -> None:
         sa.Column("credential", sa.Text(), nullable=False),
         sa.Column("trusted", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
+        sa.Column("down", sa.Boolean(), server_default=sa.false(), nullable=False),
         sa.Column("failures", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("succeeded_at", sa.Double(), nullable=True),
         sa.Column("due_at", sa.Double(), nullable=True),
@@ -183,6 +184,7 @@ def upgrade() -> None:
         sa.Column("edition", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("songs", sa.Text(), nullable=True),
         sa.Column("provisional", sa.Boolean(), server_default=sa.false(), nullable=False),
+        sa.Column("history", sa.BigInteger(), server_default=sa.text("0"), nullable=False),
         sa.Column("refreshed_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("user_key", "id"),
     )

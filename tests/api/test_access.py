@@ -12,8 +12,17 @@ from tests.harness.service import ok, refusal
 ROUTES = [(min(route.methods), route) for route in create_app().routes if route.path != "/openapi.json"]
 
 # Opening a route to everyone, or to listeners' keys without a {user} in its path, takes a line here.
-PUBLIC = {"/healthz", "/readyz"}
-OPEN_TO_LISTENERS = {"/plays"}
+PUBLIC = {"/healthz", "/readyz", "/", "/docs", "/console/static/{name:path}", "/console/session"}
+PUBLIC |= {"/1/validate-token"}
+OPEN_TO_LISTENERS = {"/plays", "/recommendations", "/classify", "/imports/history", "/1/submit-listens"}
+OPEN_TO_LISTENERS |= {
+    "/songs",
+    "/songs/{song}",
+    "/songs/{song}/audio",
+    "/songs/{song}/similar",
+    "/songs/{song}/radio",
+}
+OPEN_TO_LISTENERS |= {"/jobs", "/jobs/{job}", "/jobs/{job}/retry", "/keys/current"}
 
 
 def call(client, method, route, user="owner"):
@@ -46,7 +55,8 @@ def test_every_route_refuses_the_wrong_keys(service):
             assert call(reader, method, route) == 403, name
         if route.path.startswith("/keys") and route.path != "/keys/current":
             assert call(writer, method, route) == 403, name
-        if "{user}" in route.path or route.path not in OPEN_TO_LISTENERS:
+        changes_a_song = route.path.startswith("/songs") and method != "GET"
+        if "{user}" in route.path or route.path not in OPEN_TO_LISTENERS or changes_a_song:
             assert call(other, method, route) == 403, name
 
 
@@ -56,6 +66,8 @@ def test_a_listener_sees_and_changes_nothing_of_another(service):
     other = service.client(service.new_key("write", "other"))
     refusal(other.post("/plays", json={"plays": [{"user": "owner", "song": "s"}]}), 403)
     refusal(other.post("/recommendations", json={"user": "owner"}), 403)
+    for path in ("similar", "radio"):
+        refusal(other.get(f"/songs/s/{path}", params={"user": "owner"}), 403)
     refusal(other.post("/imports/history", params={"user": "owner"}, files={"file": b"[]"}), 403)
     for method, path in (("GET", ""), ("DELETE", ""), ("POST", "/retry")):
         refusal(other.request(method, f"/jobs/{theirs}{path}"), 404)

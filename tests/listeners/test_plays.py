@@ -41,6 +41,7 @@ def test_ratings_follow_counts_until_one_is_explicit(service):
         return [(item["rating"], item["explicit"]) for item in service.items("/users/u/ratings", n=2)]
 
     assert ratings() == [(2, False)] * 4 + [(5, False)]
+    assert [item["song"] for item in service.items("/users/u/ratings", order="plays", n=2)] == list("eabcd")
     ok(service.put("/users/u/ratings/e", json={"rating": 1}))
     assert ratings() == [(2, False)] * 4 + [(1, True)]
     ok(service.delete("/users/u/ratings/e"))
