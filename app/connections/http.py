@@ -28,10 +28,6 @@ class Away(Invalid):
         self.wait_s = wait_s
 
 
-class Unreachable(Away):
-    """No connection could be made at all."""
-
-
 class PermittedAddresses(httpx.HTTPTransport):
     """Connects to the very address that passed the check, so a name that changes its answer gains nothing."""
 
@@ -40,7 +36,7 @@ class PermittedAddresses(httpx.HTTPTransport):
         try:
             *others, last = permitted_addresses(url)
         except TryAgain as error:
-            raise Unreachable(str(error)) from None
+            raise Away(str(error)) from None
         except FetchError as error:
             raise Invalid(f"{error} An admin can also make this connection for you.") from None
         # The certificate is checked against the name, not the address.
@@ -77,7 +73,7 @@ def request(
     except (httpx.InvalidURL, UnicodeError):
         raise Invalid(f"{url} is not a valid address.") from None
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        raise Unreachable(f"Could not reach {url} ({error}). Check the address, and that it is up.") from None
+        raise Away(f"Could not reach {url} ({error}). Check the address, and that it is up.") from None
     except httpx.HTTPError as error:
         raise Away(f"{url} did not finish its answer ({type(error).__name__}).") from None
 

@@ -5,9 +5,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from sqlalchemy import select
+
 from app.db.connections import reading
-from app.engine.ratings import LIKED
-from app.listeners.ratings import rated_songs
+from app.db.tables import plays, songs
+from app.engine.ratings import LIKED, ratings_from_counts
 from app.mixes.schemas import Definition
 from app.recommendations.schemas import MAX_N
 from app.recommendations.service import recommend
@@ -27,7 +30,7 @@ class Draw:
     seed: int
     fallback: str | None = None
 
-    def songs(self, kept_ids: Sequence[str]) -> list[Item]:
+    def items(self, kept_ids: Sequence[str]) -> list[Item]:
         """Those of the kept songs that may still be played, in their order, and then new ones."""
         query, share = self.definition.query, self.definition.favourites
         kept = self._still_allowed(kept_ids)
@@ -57,9 +60,12 @@ class Draw:
         return [allowed[song] for song in ids if song in allowed]
 
     def _liked(self) -> set[int]:
+        query = select(*plays.c["song_key", "plays", "rating"]).join(songs, songs.c.key == plays.c.song_key)
+        query = query.where(plays.c.user_key == self.user_key, ~songs.c.deleted)
         with reading() as db:
-            rated = rated_songs(db, self.user_key) if self.user_key else []
-        liked = {row.song_key for row, rating in rated if rating >= LIKED}
+            rows = db.execute(query.where(plays.c.plays + plays.c.rating > 0))
+            keys, counts, explicit = np.array(list(map(tuple, rows)), np.int64).reshape(-1, 3).T
+        liked: set[int] = set(keys[ratings_from_counts(counts, explicit) >= LIKED].tolist())
         return liked if self.pool is None else liked.intersection(self.pool)
 
     def _more(

@@ -135,7 +135,7 @@ def fill(mix: Mix, *, refresh: bool = False) -> Mix:
 
     seed = zlib.crc32(f"{mix.user}\n{mix.id}\n{edition}".encode())
     draw = Draw(mix.user, mix.user_key, mix.definition, on_server or None, seed)
-    mix.items, mix.fallback = draw.songs(row.songs if row and stands else []), draw.fallback
+    mix.items, mix.fallback = draw.items(row.songs if row and stands else []), draw.fallback
 
     changes: dict[str, Any] = {"songs": mix.song_ids, "edition": edition}
     if not stands:

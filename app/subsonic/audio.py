@@ -6,7 +6,7 @@ from sqlalchemy import Connection, Select, func, select, update
 
 from app import storage
 from app.analysis.service import request_analysis
-from app.connections.http import Away, Unreachable
+from app.connections.http import Away
 from app.connections.service import find_connection, note_failure, update_connection
 from app.connections.tables import connections
 from app.db.connections import reading
@@ -90,7 +90,7 @@ def _unheard() -> Select[int]:
 
 def _note(job: Job, copy: Record, error: Away | Refused) -> str:
     code = error.code if isinstance(error, Refused) else None
-    whole_server = isinstance(error, Unreachable) or code in LOGIN_ERRORS
+    whole_server = code in LOGIN_ERRORS or (code is None and not Subsonic.of(copy).answers())
     with job.chunk() as db:
         connection = find_connection(db, copy.user_key, "subsonic")
         if whole_server and connection and connection.credential == copy.credential:

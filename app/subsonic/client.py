@@ -72,6 +72,13 @@ class Subsonic:
                 else:
                     raise
 
+    def answers(self) -> bool:
+        try:
+            self.write("ping")
+        except (Away, Refused):
+            return False
+        return True
+
     def read(self, method: str, **params: Any) -> dict[str, Any]:
         return _patiently(lambda: self.write(method, **params))
 

@@ -6,18 +6,20 @@ comments, by the id and the name that it gave them.
 
 import hmac
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, select
+from sqlalchemy import Connection, delete, exists, func, select
 
 from app.db.connections import reading
 from app.db.dialect import among, upsert_row
 from app.db.tables import Record, songs
 from app.errors import Invalid
+from app.histories.listens import MBID as UUID
 from app.jobs.running import Job
 from app.mixes.service import Mix
 from app.settings import encryption_secret
-from app.subsonic.client import Subsonic, entries
+from app.subsonic.client import Refused, Subsonic, entries
 from app.subsonic.library import id_of
 from app.subsonic.tables import links, playlists
 
@@ -27,15 +29,19 @@ IDS_A_CALL = 50
 Playlist = Mapping[str, Any]
 
 
-def publish(job: Job, server: Subsonic, user: Record, mixes: Sequence[Mix]) -> int:
+def publish(job: Job, connection: Record, user: str, mixes: Sequence[Mix]) -> int:
     """Bring the playlists in line with these mixes, and say how many there are."""
+    server, user_key = Subsonic.of(connection), connection.user_key
     with reading() as db:
-        made = {row.mix: row for row in db.execute(select(playlists).where(playlists.c.user_key == user.key))}
-        tracks = {mix.id: _remote_ids(db, user.key, mix.song_ids) for mix in mixes}
+        some_gone = db.scalar(select(exists().where(links.c.user_key == user_key, links.c.missed > 0)))
+        made = {row.mix: row for row in db.execute(select(playlists).where(playlists.c.user_key == user_key))}
+        tracks = {mix.id: _remote_ids(db, user_key, mix.song_ids) for mix in mixes}
     wanted = [mix for mix in mixes if tracks[mix.id]]
+    if connection.failures or some_gone:
+        _drop_dead_tracks(server, made, tracks)
     there = _own_playlists(server)
     for mix in wanted:
-        mark, name, before = _mark(user.id, mix.id), f"{mix.definition.name} (Segue)", made.pop(mix.id, None)
+        mark, name, before = _mark(user, mix.id), f"{mix.definition.name} (Segue)", made.pop(mix.id, None)
         playlist = _find(there, mark, before) or _create(server, mark, tracks[mix.id])
         remote_id = id_of(playlist)
         # A name that the listener gave it stays, until the mix itself is renamed.
@@ -43,15 +49,15 @@ def publish(job: Job, server: Subsonic, user: Record, mixes: Sequence[Mix]) -> i
             comment = f"Segue keeps this playlist up to date, and will undo changes to its songs. {mark}"
             server.write("updatePlaylist", playlistId=remote_id, name=name, comment=comment)
         with job.chunk() as db:
-            row = {"user_key": user.key, "mix": mix.id, "remote_id": remote_id, "name": name}
+            row = {"user_key": user_key, "mix": mix.id, "remote_id": remote_id, "name": name}
             upsert_row(db, playlists, row, update=("remote_id", "name"))
         _fill(server, playlist, tracks[mix.id])
     for unwanted in made.values():
-        if found := _find(there, _mark(user.id, unwanted.mix), unwanted):
+        if found := _find(there, _mark(user, unwanted.mix), unwanted):
             server.write("deletePlaylist", id=id_of(found))
         with job.chunk() as db:
             db.execute(
-                delete(playlists).where(playlists.c.user_key == user.key, playlists.c.mix == unwanted.mix)
+                delete(playlists).where(playlists.c.user_key == user_key, playlists.c.mix == unwanted.mix)
             )
     return len(wanted)
 
@@ -75,6 +81,16 @@ def _own_playlists(server: Subsonic) -> list[dict[str, Any]]:
     listed = entries(server.read("getPlaylists"), "playlists", "playlist")
     me = server.username and server.username.casefold()
     return [found for found in listed if not me or str(found.get("owner") or me).casefold() == me]
+
+
+def _drop_dead_tracks(server: Subsonic, made: Mapping[str, Record], tracks: Mapping[str, list[str]]) -> None:
+    """Supysonic cannot list playlists while one holds a track that has gone, so ours are rewritten unseen.
+    That is safe only because its ids are UUIDs, which never pass to another playlist."""
+    for mix, playlist in made.items():
+        if UUID.fullmatch(playlist.remote_id):
+            with suppress(Refused):
+                first = tracks.get(mix, [])[:IDS_A_CALL]
+                server.write("createPlaylist", playlistId=playlist.remote_id, songId=first)
 
 
 def _find(there: Sequence[Playlist], mark: str, before: Record | None) -> Playlist | None:

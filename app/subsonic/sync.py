@@ -28,17 +28,17 @@ TRACKS_AT_A_TIME = 500
 
 def sync(job: Job) -> dict[str, Any]:
     connection, every_s = take_turn(job), get_subsonic_settings().subsonic_sync_s
-    server, synced_at, result = Subsonic.of(connection), connection.succeeded_at or 0, {}
+    synced_at, result = connection.succeeded_at or 0, {}
     if job.params["asked"] or connection.error or synced_at + every_s <= time.time():
-        result = _read_library(job, connection, server)
+        result = _read_library(job, connection)
         synced_at = time.time()
         with job.chunk() as db:
             update_connection(db, connection, error=None, down=False, succeeded_at=synced_at)
             start_analysis(db, connection.user_key, retry_all=job.params["asked"])
     with reading() as db:
-        user = db.execute(select(users).where(users.c.key == connection.user_key)).one()
-    mixes = current_playlists(user.id)
-    result["playlists"] = publish(job, server, user, mixes)
+        user = db.execute(select(users.c.id).where(users.c.key == connection.user_key)).scalar_one()
+    mixes = current_playlists(user)
+    result["playlists"] = publish(job, connection, user, mixes)
     with job.chunk() as db:
         due_at = min([synced_at + every_s, *(mix.check_at for mix in mixes)])
         # An analysis may have found the server down meanwhile, and set an earlier try.
@@ -47,9 +47,9 @@ def sync(job: Job) -> dict[str, Any]:
     return result
 
 
-def _read_library(job: Job, connection: Record, server: Subsonic) -> dict[str, Any]:
+def _read_library(job: Job, connection: Record) -> dict[str, Any]:
     """Every step can be repeated, so a sync that was cut short simply starts again."""
-    user_key = connection.user_key
+    server, user_key = Subsonic.of(connection), connection.user_key
     tracks = list_tracks(server, job.progress)
     with reading() as db:
         earlier = EarlierLinks(db.execute(select(links).where(links.c.user_key == user_key)).all(), tracks)

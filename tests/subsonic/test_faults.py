@@ -178,10 +178,11 @@ def test_audio_that_could_not_be_had_is_tried_again(service, stand_in):
 
 def test_a_server_that_stops_answering_is_not_asked_for_every_song(sqlite_service, stand_in):
     stand_in.tracks = [track(i, str(i)) for i in range(5)]
-    stand_in.faults["download"] = lambda query: failure(40)
+    stand_in.faults["download"] = lambda query: (502, {}, b"")
+    stand_in.faults["ping"] = lambda query: (502, {}, b"") if stand_in.called("download") else None
     connect(sqlite_service, stand_in)
-    (connection,) = sqlite_service.items("/users/ana/connections")
-    assert (connection["state"], len(stand_in.called("download"))) == ("failing", 1)
+    assert sqlite_service.items("/users/ana/connections")[0]["state"] == "failing"
+    assert len({query["id"] for query in stand_in.called("download")}) == 1
 
     stand_in.faults.clear()
     sync(sqlite_service)

@@ -6,6 +6,7 @@ from app.cli.client import segment
 from app.connections.tables import connections
 from app.db.tables import songs
 from app.jobs.tables import jobs
+from app.scans.folders import LIST_FILE
 from tests.harness.servers import eventually
 from tests.harness.service import ok
 from tests.scrobbles.scrobbling import MBID, NOON, listen, submit
@@ -109,7 +110,8 @@ def test_songs_that_exist_are_merged_and_removals_stand(service, stand_in):
     assert {song["id"] for song in service.items("/songs")} == {"by-name", "by-mbid"}
 
 
-def test_scanned_files_and_tracks_are_one_catalogue(service, supysonic):
+def test_scanned_files_and_tracks_are_one_catalogue(service, supysonic, request):
+    request.addfinalizer((service.data_dir / LIST_FILE).unlink)
     supysonic.add("scanned first")
     service.cli("scan", supysonic.music)
     supysonic.add("synced first")
@@ -118,7 +120,6 @@ def test_scanned_files_and_tracks_are_one_catalogue(service, supysonic):
     assert sync(service)["added"] == 0
     assert songs_by_title(service).keys() == {"scanned first", "synced first"}
     assert all(audio.startswith("file:") for (audio,) in service.sql(select(songs.c.audio)))
-    (service.data_dir / "music-folders").unlink()
 
 
 def test_counts_and_scrobbles_of_the_same_plays_do_not_add_up(service, stand_in):
