@@ -31,7 +31,7 @@ def training_seconds(fragments, device, effort):
 
 def measure(device, files, fragments, model_path):
     model = GenreModel(model_path, device)
-    list(model.analyse_many(files[:32]))
+    list(model.analyse_many(files))
     analyses = []
     songs = len(files) / seconds(lambda: analyses.extend(model.analyse_many(files)))
     network = 10 * len(fragments) / seconds(lambda: [model.run(fragments) for _ in range(10)])

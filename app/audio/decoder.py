@@ -60,6 +60,11 @@ def open_audio(source: Source) -> Iterator["AudioReader"]:
             raise AudioError(f"the audio is damaged: {error.strerror}") from error
 
 
+def _check_length(seconds: float) -> None:
+    if seconds > MAX_SECONDS:
+        raise AudioError(f"the audio is too long: the limit is {MAX_SECONDS // 3600} hours")
+
+
 class _Unnamed:
     """A file without its name, so that content alone decides the format."""
 
@@ -99,10 +104,11 @@ class AudioReader:
         # Raw AAC, and MP3 without an encoder's header, state no length: FFmpeg guesses from the bit rate.
         guessed = container.format.name in ("aac", "mp3") and not self._origin
         self.duration_s = stated
-        if guessed or not 0 < stated <= MAX_SECONDS:
+        if guessed or stated <= 0:
             self.measure()
-        elif stated > _EXACT_SEEK_SECONDS:
-            container.flags |= Flags.fast_seek.value
+        _check_length(self.duration_s)
+        if not guessed and stated > _EXACT_SEEK_SECONDS:
+            container.flags |= Flags["fast_seek"].value
 
     def measure(self) -> None:
         """Take `duration_s` from the packets that are really there, whatever the header says."""
@@ -111,8 +117,7 @@ class AudioReader:
         for packet in self._packets:
             if packet.pts is not None:
                 ticks = max(ticks, packet.pts + (packet.duration or 0) - self._origin)
-            if ticks * self._tick > MAX_SECONDS:
-                raise AudioError(f"the audio is too long: the limit is {MAX_SECONDS // 3600} hours")
+            _check_length(ticks * self._tick)
         self.duration_s = ticks * self._tick
         self._seek(0)
         self._frames, self._buffer, self._position = self._decode(), self._buffer[:0], 0
@@ -159,7 +164,7 @@ class AudioReader:
         except av.FFmpegError:  # The file ends before its header says.
             self._packets = iter(())
 
-    def _demux(self) -> Iterator[av.Packet]:
+    def _demux(self) -> Iterator["av.Packet[av.AudioStream]"]:
         try:
             yield from self._container.demux(self._stream)
         except (av.InvalidDataError, av.EOFError):  # A cut file ends here.

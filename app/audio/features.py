@@ -21,7 +21,8 @@ def band_edges(bands: int = BANDS, top_hz: float = SAMPLE_RATE / 2) -> NDArray[n
     That scale is linear up to 1 kHz (mel 15), and then takes 27 steps to each factor of 6.4.
     """
     mels = np.linspace(0, 15 + 27 * np.log(top_hz / 1000) / np.log(6.4), bands + 2)
-    return np.where(mels < 15, mels * 1000 / 15, 1000 * 6.4 ** ((mels - 15) / 27))
+    edges: NDArray[np.float64] = np.where(mels < 15, mels * 1000 / 15, 1000 * 6.4 ** ((mels - 15) / 27))
+    return edges
 
 
 @cache

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from scipy.special import softmax
+from scipy.stats import binomtest
+
+from training.metrics import best_sharpness, calibration_error, confusion, wilson_interval
+
+
+@pytest.mark.parametrize(("hits", "total"), [(237, 290), (0, 10), (5, 5)])
+def test_the_interval_agrees_with_scipy(hits, total):
+    expected = binomtest(hits, total).proportion_ci(method="wilson")
+    assert wilson_interval(hits, total) == pytest.approx(tuple(expected), abs=1e-4)
+
+
+def test_calibration_error_of_a_worked_example():
+    probabilities = np.array([[0.95, 0.05], [0.95, 0.05], [0.35, 0.65], [0.0, 1.0]])
+    # The top bin has two of three right at confidences summing to 2.9; the other, one of one at 0.65.
+    assert calibration_error(probabilities, np.array([0, 1, 1, 1])) == pytest.approx((0.9 + 0.35) / 4)
+
+
+def test_the_sharpness_that_made_the_targets_is_recovered():
+    random = np.random.default_rng(0)
+    logits = random.normal(size=(5000, 5))
+    targets = random.multinomial(1, softmax(1.7 * logits, axis=1)).argmax(axis=1)
+    assert best_sharpness(logits, targets) == pytest.approx(1.7, rel=0.05)
+
+
+def test_confusion_has_a_row_for_each_true_label():
+    assert confusion(np.array([1, 1, 0]), np.array([0, 1, 0]), 2).tolist() == [[1, 1], [0, 1]]
