@@ -38,7 +38,7 @@ def mixes(
 
 def radio(
     song: Annotated[str, typer.Argument(help="The id of the song to start from.")],
-    user: Annotated[str | None, typer.Option(help="Lean to this listener's taste.")] = None,
+    user: Annotated[str | None, typer.Option(help="Leave out their recent and disliked songs.")] = None,
     n: Annotated[int, typer.Option("-n", "--n", help="How many songs.")] = 50,
     playlist: Format = None,
     as_json: AsJson = False,

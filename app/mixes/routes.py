@@ -9,7 +9,7 @@ from app.db.connections import reading, writing
 from app.mixes.schemas import Definition, MixReply, MixSummary, RadioOptions
 from app.mixes.service import Mix, delete_mix, fill, get_mix, list_mixes, save_mix
 from app.recommendations.playlists import PLAYLIST_RESPONSES, list_reply
-from app.recommendations.schemas import Format, SongList, Steering
+from app.recommendations.schemas import Format, SongList
 from app.songs.service import get_song
 
 router = make_router("Mixes")
@@ -69,8 +69,7 @@ def song_radio(
         caller.must_be(user)
     with reading() as db:
         title = f"{get_song(db, song).title or song} radio"
-    steering = Steering(**options.model_dump(exclude={"user", "format", "cursor"}), seeds=[song])
-    answer = recommend(user, steering, cursor=options.cursor)
+    answer = recommend(user, options, cursor=options.cursor, like=(song, "both"))
     return list_reply(answer, options.format, title=title, base_url=str(request.base_url))
 
 

@@ -60,7 +60,7 @@ class MixReply(MixSummary):
 
 
 class RadioOptions(PageOptions):
-    user: Id | None = Field(default=None, description="Lean to this listener's taste; by default, the key's.")
+    user: Id | None = Field(default=None, description="Whose history counts; by default, the key's.")
     n: int = Field(default=50, ge=1, le=MAX_N)
     heard: Heard = "any"
     not_played_for: float | None = Field(

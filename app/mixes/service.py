@@ -94,11 +94,8 @@ def save_mix(user: str, mix_id: str, given: Definition) -> Mix:
     changes = given.model_dump(exclude_unset=True) | {"query": query, "name": given.name or base.name}
     definition = base.model_copy(update=changes)
     _check(definition)
-    stored = (
-        None
-        if definition.model_dump() == base.model_dump() and mix_id in READY_MADE
-        else definition.model_dump(mode="json")
-    )
+    as_it_came = mix_id in READY_MADE and definition.model_dump() == base.model_dump()
+    stored = None if as_it_came else definition.model_dump(mode="json")
     with writing() as db:
         if len(list_mixes(db, user).keys() | {mix_id}) > MOST_MIXES:
             raise Conflict(f"A listener can have {MOST_MIXES} mixes. Delete one first.")
@@ -118,23 +115,25 @@ def delete_mix(db: Connection, user: str, mix_id: str) -> None:
     update_playlists(db, user_key)
 
 
-def fill(mix: Mix, *, refresh: bool = False) -> Mix:
-    """Give the mix its songs: this period's, less any that may no longer be played, topped up."""
+def fill(mix: Mix, *, refresh: bool = False, publish: bool = True) -> Mix:
+    """Give the mix its songs: this period's, less any that may no longer be played, topped up.
+
+    With `publish`, a change is passed on to the mix's playlist."""
     from app.mixes.drawing import Draw
 
     with reading() as db:
         history = db.scalar(select(func.count()).where(plays.c.user_key == mix.user_key)) or 0
         mix.analysing = any_open(db, jobs.c.queue == "gpu")
-        on_server = (
-            mix.user_key and mix.definition.playlist and db.scalars(songs_on_server(mix.user_key)).all()
-        )
+        on_server = None
+        if mix.user_key and mix.definition.playlist:
+            on_server = db.scalars(songs_on_server(mix.user_key)).all() or None
     row, now = mix.row, time.time()
     is_due = refresh or now >= (mix.next_refresh_at or 0)
     edition = (row.edition if row else 0) + is_due
     stands = row and not is_due and not row.provisional and history < 2 * row.history + HISTORY_LEAP
 
     seed = zlib.crc32(f"{mix.user}\n{mix.id}\n{edition}".encode())
-    draw = Draw(mix.user, mix.user_key, mix.definition, on_server or None, seed)
+    draw = Draw(mix.user, mix.user_key, mix.definition, on_server, seed)
     mix.items, mix.fallback = draw.items(row.songs if row and stands else []), draw.fallback
 
     changes: dict[str, Any] = {"songs": mix.song_ids, "edition": edition}
@@ -143,7 +142,7 @@ def fill(mix: Mix, *, refresh: bool = False) -> Mix:
     if is_due:
         changes["refreshed_at"] = now
     if mix.user_key and (row is None or not changes.items() <= row._asdict().items()):
-        _store(mix, changes, announce=refresh)
+        _store(mix, changes, overrule=refresh, publish=publish)
     return mix
 
 
@@ -153,7 +152,7 @@ def current_playlists(user: str) -> list[Mix]:
         wanted = [mix for mix in list_mixes(db, user).values() if mix.definition.playlist]
     for mix in wanted:
         try:
-            fill(mix)
+            fill(mix, publish=False)
         except Invalid as error:
             # Such as a genre that a new model lacks. It must not hold up the others.
             log.warning("The mix %r cannot be drawn: %s", mix.id, error)
@@ -169,14 +168,14 @@ def _check(definition: Definition) -> None:
         raise Invalid(f"There is no song {unknown[0]!r}. Ids are compared exactly; GET /songs?q= searches.")
 
 
-def _store(mix: Mix, changes: dict[str, Any], *, announce: bool) -> None:
+def _store(mix: Mix, changes: dict[str, Any], *, overrule: bool, publish: bool) -> None:
     assert mix.user_key
     with writing() as db:
         # It may have been redefined or deleted, or its listener erased, while it was drawn.
         now = list_mixes(db, mix.user).get(mix.id)
         if now and (now.user_key, now.definition) == (mix.user_key, mix.definition):
-            if now.row == mix.row or announce:
+            if now.row == mix.row or overrule:
                 upsert_row(db, mixes, {"user_key": mix.user_key, "id": mix.id, **changes}, update=changes)
             mix.row = get_mix(db, mix.user, mix.id).row
-            if announce:
+            if publish and mix.definition.playlist:
                 update_playlists(db, mix.user_key)

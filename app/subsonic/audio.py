@@ -19,7 +19,7 @@ from app.jobs.waves import wait_for_turn
 from app.subsonic.catalogue import AUDIO
 from app.subsonic.client import LOGIN_ERRORS, NOT_FOUND, Refused, Subsonic
 from app.subsonic.jobs import ANALYSE_LIBRARY
-from app.subsonic.service import songs_on_server, update_playlists
+from app.subsonic.service import copies_of, links_in_reach, songs_on_server, update_playlists
 from app.subsonic.tables import links
 
 WILL_RETRY = "It is tried again after the next sync."
@@ -63,8 +63,7 @@ def analyse_track(job: Job) -> dict[str, Any]:
     with reading() as db:
         if db.scalar(select(songs.c.audio).where(songs.c.key == job.params["song"])) != AUDIO:
             return {"skipped": "The song was deleted, or given other audio, while it waited."}
-        of_song = _in_reach().where(links.c.song_key == job.params["song"])
-        copies = db.execute(of_song.order_by(connections.c.trusted.desc(), connections.c.user_key)).all()
+        copies = copies_of(db, job.params["song"])
     failure = f"No connected Subsonic server has this song just now. {WILL_RETRY}"
     with storage.scratch_folder() as folder:
         for copy in copies:
@@ -77,14 +76,8 @@ def analyse_track(job: Job) -> dict[str, Any]:
     raise Invalid(failure)
 
 
-def _in_reach() -> Select[*tuple[Any, ...]]:
-    """Links, each with its connection. A server that is down is left alone, not waited for song by song."""
-    query = select(connections, links.c.remote_id).join(links, links.c.user_key == connections.c.user_key)
-    return query.where(connections.c.kind == "subsonic", ~connections.c.down, links.c.missed == 0)
-
-
 def _unheard() -> Select[int]:
-    in_reach = _in_reach().where(links.c.song_key == songs.c.key).exists()
+    in_reach = links_in_reach().where(links.c.song_key == songs.c.key).exists()
     return select(songs.c.key).where(songs.c.audio == AUDIO, songs.c.analysis == "none", in_reach)
 
 

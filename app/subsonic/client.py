@@ -3,7 +3,8 @@
 import hashlib
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -89,28 +90,38 @@ class Subsonic:
             return self._answer(method, response, query)
 
     def download(self, remote_id: str, target: Path) -> None:
-        try:
-            _patiently(lambda: self._save("download", target, id=remote_id))
-        except Refused as refusal:
-            if refusal.code != NOT_ALLOWED:
-                raise
-            # Only where downloads are turned off, since some servers count a stream as a play.
-            _patiently(lambda: self._save("stream", target, id=remote_id, format="raw"))
+        def save() -> None:
+            most_bytes = get_settings().max_audio_mb * MEGABYTE
+            with self.open_audio(remote_id, {}) as response, target.open("wb") as file:
+                body = read_body(self.url, response, most_bytes=most_bytes, most_s=LONGEST_DOWNLOAD_S)
+                file.writelines(body)
 
-    def _save(self, method: str, target: Path, **params: Any) -> None:
-        query = self._query(params)
-        with request(self.url, f"/rest/{method}.view", trusted=self.trusted, params=query) as response:
+        _patiently(save)
+
+    @contextmanager
+    def open_audio(self, remote_id: str, headers: Mapping[str, str]) -> Iterator[httpx.Response]:
+        with ExitStack() as opened:
+            try:
+                response = opened.enter_context(self._audio("download", headers, id=remote_id))
+            except Refused as refusal:
+                if refusal.code != NOT_ALLOWED:
+                    raise
+                # Only where downloads are turned off, since some servers count a stream as a play.
+                response = opened.enter_context(self._audio("stream", headers, id=remote_id, format="raw"))
+            yield response
+
+    @contextmanager
+    def _audio(self, method: str, headers: Mapping[str, str], **params: Any) -> Iterator[httpx.Response]:
+        query, path = self._query(params), f"/rest/{method}.view"
+        with request(self.url, path, trusted=self.trusted, params=query, headers=headers) as response:
             media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+            past_the_end = response.status_code == 416
             if media_type.endswith("xml"):
                 raise self._refusal(method, _xml_answer(self.url, response), query)
-            if media_type.endswith(("json", "html")) or not response.is_success:
+            if not past_the_end and (media_type.endswith(("json", "html")) or not response.is_success):
                 self._answer(method, response, query)
                 raise Away(f"{self.url} sent no audio.")
-            most_bytes = get_settings().max_audio_mb * MEGABYTE
-            with target.open("wb") as file:
-                file.writelines(
-                    read_body(self.url, response, most_bytes=most_bytes, most_s=LONGEST_DOWNLOAD_S)
-                )
+            yield response
 
     def _query(self, params: Mapping[str, Any]) -> dict[str, Any]:
         query = {"v": self.credential.get("version", VERSION), "c": "segue", "f": "json", **params}

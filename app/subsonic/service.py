@@ -1,13 +1,29 @@
 """What the rest of Segue needs to know of a listener's server."""
 
+from typing import Any
+
 from sqlalchemy import Connection, Select, delete, func, select, update
 
 from app.connections.service import find_connection, start_job
+from app.connections.tables import connections
+from app.db.tables import Record
 from app.subsonic.tables import links
 
 
 def songs_on_server(user_key: int) -> Select[int]:
     return select(links.c.song_key).where(links.c.user_key == user_key, links.c.missed == 0)
+
+
+def links_in_reach() -> Select[*tuple[Any, ...]]:
+    """Links, each with its connection. A server that is down is left alone, not waited for song by song."""
+    query = select(connections, links.c.remote_id).join(links, links.c.user_key == connections.c.user_key)
+    return query.where(connections.c.kind == "subsonic", ~connections.c.down, links.c.missed == 0)
+
+
+def copies_of(db: Connection, song_key: int) -> list[Record]:
+    """Where a song can be fetched, with the servers that an admin chose first."""
+    query = links_in_reach().where(links.c.song_key == song_key)
+    return list(db.execute(query.order_by(connections.c.trusted.desc(), connections.c.user_key)))
 
 
 def count_tracks(db: Connection, user_key: int) -> int:

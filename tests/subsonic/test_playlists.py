@@ -29,6 +29,13 @@ def test_one_command_puts_the_mixes_in_the_player(service, supysonic):
     }
     assert (sorted(playlists[DAILY]), sorted(playlists[DISCOVER])) == (list("abcde"), list("bcde"))
 
+    supysonic.call("star", id=supysonic.ids()["b"])
+    sync(service)
+    assert sorted(supysonic.playlists()[DISCOVER]) == list("bcde")
+    ok(service.post("/users/ana/mixes/discover/refresh"))
+    service.settle()
+    assert sorted(supysonic.playlists()[DISCOVER]) == list("cde")
+
 
 def test_playlists_follow_their_mixes_and_no_other_is_touched(service, supysonic):
     supysonic.add(*"abc")

@@ -8,7 +8,7 @@ from app.db.tables import songs
 from app.jobs.tables import jobs
 from app.scans.folders import LIST_FILE
 from tests.harness.servers import eventually
-from tests.harness.service import ok
+from tests.harness.service import ok, refusal
 from tests.scrobbles.scrobbling import MBID, NOON, listen, submit
 from tests.subsonic.servers import (
     PASSWORD,
@@ -46,6 +46,20 @@ def test_a_real_library_is_synced_analysed_and_shared(service, supysonic):
     kept = f"{connection} {service.sql(select(connections))} {service.sql(select(jobs))} {service.log}"
     for spelling in (PASSWORD, json.dumps(PASSWORD)[1:-1], PASSWORD.encode().hex()):
         assert spelling not in kept
+
+
+def test_a_song_plays_through_the_server_for_those_who_have_a_login(sqlite_service, supysonic):
+    service = sqlite_service
+    supysonic.add("a")
+    connect(service, supysonic)
+    song, file = songs_by_title(service)["a"], (supysonic.music / "a.flac").read_bytes()
+    path, ana = f"/songs/{segment(song['id'])}/audio", service.client(service.new_key("read", "ana"))
+    assert song["has_audio"]
+    assert service.get(path).content == file
+    part = ana.get(path, headers={"Range": "bytes=4-9"})
+    assert (part.status_code, part.content, part.headers["content-type"]) == (206, file[4:10], "audio/flac")
+    assert ana.get(path, headers={"Range": f"bytes={len(file)}-"}).status_code == 416
+    refusal(service.client(service.new_key("read", "bo")).get(path), 404)
 
 
 def test_a_rating_made_in_segue_stands(service, supysonic):
