@@ -1,6 +1,6 @@
 """Importing plays into a running service on each database, while a client keeps reading and writing.
 
-python -m benchmarks.imports TRIPLETS [--rows 3000000] [--stack sqlite]
+python -m benchmarks.imports TRIPLETS [--rows 5000000] [--stack sqlite]
 
 `--rows 0` takes the whole file. The yardstick is pandas' `to_sql` into one table keyed by user and song, in
 the same database, on the first 300,000 rows. It checks nothing and cannot replace a count.
@@ -84,7 +84,7 @@ def measure(stack: str, path: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("triplets", type=Path, help="user<TAB>song<TAB>plays")
-    parser.add_argument("--rows", type=int, default=3_000_000)
+    parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--stack", choices=["sqlite", "postgresql"])
     args = parser.parse_args()
     with TemporaryDirectory() as scratch:

@@ -1,13 +1,13 @@
 """Uploading the files that a song table names."""
 
 from collections import deque
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from app.cli.client import Client, Refused, segment
 from app.cli.output import progress_bars
 from app.tables.cells import Dialect
-from app.tables.songs import read_songs
+from app.tables.songs import locate_audio, read_songs
 
 # Enough to keep workers busy, and few enough that each job is still on record when its turn comes.
 JOBS_IN_FLIGHT = 200
@@ -39,7 +39,7 @@ def upload_audio(
 
         for song, (line, name) in named.items():
             try:
-                with _locate(table, name).open("rb") as file:
+                with locate_audio(table, name).open("rb") as file:
                     job = client.call("PUT", f"/songs/{segment(song)}/audio", files={"file": ("audio", file)})
                 waiting.append((line, name, job))
             except (OSError, ValueError) as error:
@@ -51,9 +51,3 @@ def upload_audio(
             wait_until(JOBS_IN_FLIGHT)
         wait_until(0)
     return len(named) - len(errors), sorted(errors, key=lambda error: error["line"])
-
-
-def _locate(table: Path, name: str) -> Path:
-    """Relative to the table, which may have been written on Windows."""
-    path = table.parent / name
-    return path if path.exists() else table.parent / PureWindowsPath(name).as_posix()

@@ -1,48 +1,68 @@
 """Replacing one source's play counts, many pairs at a time."""
 
-import polars as pl
-from sqlalchemy import ColumnElement, Connection, Select, Table, case, func, select
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, Table, select
 
 from app.db.dialect import among, upsert
+from app.db.integers import Integers, insert_integers, read_integers
 from app.db.tables import counts, plays
 from app.listeners.service import touch_users
 
-PAIR = ["user_key", "song_key"]
+
+@dataclass(frozen=True)
+class Pairs:
+    """Distinct pairs of keys, sorted by listener and then by song."""
+
+    users: Integers
+    songs: Integers
+
+    def stored(
+        self, db: Connection, table: Table, column: str, *conditions: ColumnElement[bool]
+    ) -> tuple[NDArray[np.bool_], Integers]:
+        """For each pair, whether the table has rows for it, and the sum of a column over them."""
+        listeners = np.unique(self.users)
+        # Ranges of the primary key are read far faster than each pair is looked up alone.
+        nearby = select(*table.c["user_key", "song_key", column]).where(
+            among(db, table.c.user_key, listeners.tolist()),
+            table.c.song_key.between(int(self.songs.min()), int(self.songs.max())),
+            *conditions,
+        )
+        users, songs, values = read_integers(db, nearby)
+        stride = self.songs.max() + 1
+        wanted = np.searchsorted(listeners, self.users) * stride + self.songs
+        found = np.searchsorted(listeners, users) * stride + songs
+        places = np.searchsorted(wanted, found).clip(max=len(wanted) - 1)
+        hit = wanted[places] == found
+        present, sums = np.zeros(len(wanted), bool), np.zeros(len(wanted), np.int64)
+        present[places[hit]] = True
+        np.add.at(sums, places[hit], values[hit])
+        return present, sums
+
+    def columns(self, chosen: NDArray[np.bool_], **values: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        return {
+            name: a[chosen] for name, a in {"user_key": self.users, "song_key": self.songs, **values}.items()
+        }
 
 
-def replace_counts(db: Connection, new: pl.DataFrame, source: str | None) -> int:
-    """Set the `plays` of distinct, sorted pairs, and say how many went down. Equal ones are left alone."""
-    totals = select(*plays.c["user_key", "song_key", "imported"]).where(*_around(db, plays, new))
-    own = case((counts.c.source == (source or ""), counts.c.plays), else_=0)
-    named = select(
-        *counts.c["user_key", "song_key"], func.sum(counts.c.plays).label("named"), func.sum(own).label("own")
-    )
-    named = named.where(*_around(db, counts, new)).group_by(*counts.c["user_key", "song_key"])
-    for query in (totals, named):
-        new = new.join(_frame(db, query), on=PAIR, how="left", maintain_order="left")
-    before = pl.col("own") if source else pl.col("imported") - pl.col("named")
-    changed = new.fill_null(0).with_columns(rise=pl.col("plays") - before).filter(pl.col("rise") != 0)
-    raised = changed.select(*PAIR, imported=pl.col("imported") + pl.col("rise"))
-    upsert(db, plays, raised.to_dict(as_series=False), update=["imported"])
+def replace_counts(db: Connection, pairs: Pairs, new: Integers, source: str | None) -> int:
+    """Set the pairs' counts from this source, and say how many went down. Equal ones are left alone."""
+    present, imported = pairs.stored(db, plays, "imported")
     if source:
-        own_counts = changed.select(*PAIR, "plays", source=pl.lit(source))
-        upsert(db, counts, own_counts.to_dict(as_series=False), update=["plays"])
-    touch_users(db, changed["user_key"].unique().to_list())
-    return int((changed["rise"] < 0).sum())
+        _, before = pairs.stored(db, counts, "plays", counts.c.source == source)
+    else:
+        before = imported - pairs.stored(db, counts, "plays")[1]
+    changed, imported = new != before, imported + new - before
+    insert_integers(db, plays, pairs.columns(changed & ~present, imported=imported))
+    _overwrite(db, plays, pairs.columns(changed & present, imported=imported), "imported")
+    if source:
+        _overwrite(db, counts, pairs.columns(changed, source=np.full(len(new), source), plays=new), "plays")
+    touch_users(db, np.unique(pairs.users[changed]).tolist())
+    return int((new < before).sum())
 
 
-def _around(db: Connection, table: Table, pairs: pl.DataFrame) -> list[ColumnElement[bool]]:
-    """A few ranges of the primary key, which are read far faster than each pair looked up alone."""
-    return [
-        among(db, table.c.user_key, pairs["user_key"].unique().to_list()),
-        table.c.song_key.between(pairs["song_key"].min(), pairs["song_key"].max()),
-    ]
-
-
-def _frame(db: Connection, query: Select[*tuple[int, ...]]) -> pl.DataFrame:
-    result = db.execute(query)
-    names = list(result.keys())
-    columns = list(zip(*result.all(), strict=True)) or [()] * len(names)
-    return pl.DataFrame(
-        {name: pl.Series(values).cast(pl.Int64) for name, values in zip(names, columns, strict=True)}
-    )
+def _overwrite(db: Connection, table: Table, columns: dict[str, NDArray[Any]], name: str) -> None:
+    upsert(db, table, {column: values.tolist() for column, values in columns.items()}, update=[name])

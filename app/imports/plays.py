@@ -7,11 +7,12 @@ that is refused changes nothing, and rows reach the database in the order of its
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import polars as pl
 from sqlalchemy import Connection
 
 from app import storage
-from app.imports.counts import replace_counts
+from app.imports.counts import Pairs, replace_counts
 from app.imports.reports import Report, uploaded
 from app.jobs.running import Job
 from app.listeners.listens import SKIP_UNDER_MS, Listen, record_listens
@@ -55,7 +56,8 @@ class _Writer:
         self.job, self.source, self.position = job, job.params["source"], 0
         self.tallies: dict[str, int] = dict(job.checkpoint["tallies"])
         self.songs = pl.DataFrame(schema={"song": pl.String, "song_key": pl.Int64})
-        self.played: set[int] = set()
+        # By song key, whether this import has marked it.
+        self.played = np.zeros(0, bool)
 
     def write(self, part: pl.DataFrame) -> None:
         if self.position + len(part) <= self.job.done:
@@ -72,7 +74,8 @@ class _Writer:
 
     def _with_song_keys(self, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.join(self.songs, on="song", how="left", maintain_order="left")
-        new = rows.filter(pl.col("song_key").is_null())["song"].unique(maintain_order=True).to_list()
+        unknown = rows["song_key"].is_null().arg_true()
+        new = rows["song"].gather(unknown).unique(maintain_order=True).to_list()
         if not new:
             return rows
         keys: dict[str, int] = {}
@@ -81,7 +84,12 @@ class _Writer:
                 keys |= ensure_songs(db, new[start : start + SONGS_PER_CHUNK])
         found = pl.DataFrame({"song": list(keys), "song_key": list(keys.values())})
         self.songs = pl.concat([self.songs, found])
-        return rows.update(found, on="song")
+        self.played = np.pad(self.played, (0, max(0, max(keys.values()) + 1 - len(self.played))))
+        return rows.with_columns(
+            song_key=rows["song_key"].scatter(
+                unknown, rows["song"].gather(unknown).replace_strict(found["song"], found["song_key"])
+            )
+        )
 
     def _in_chunks(
         self, rows: pl.DataFrame, size: int, write: Callable[[Connection, pl.DataFrame], None]
@@ -100,12 +108,17 @@ class _Writer:
                 }
 
     def _write_counts(self, db: Connection, chunk: pl.DataFrame) -> None:
-        user_keys = ensure_users(db, chunk["user"].unique(maintain_order=True).to_list())
-        keyed = chunk.select(pl.col("user").replace_strict(user_keys).alias("user_key"), "song_key", "plays")
-        self.tallies["lowered"] += replace_counts(db, keyed.sort("user_key", "song_key"), self.source)
-        first_plays = set(chunk.filter(pl.col("plays") > 0)["song_key"].unique().to_list()) - self.played
-        mark_played(db, first_plays)
-        self.played |= first_plays
+        song_keys, counts = chunk["song_key"].to_numpy(), chunk["plays"].to_numpy()
+        _, starts, sizes = np.unique(chunk["order"].to_numpy(), return_index=True, return_counts=True)
+        names = chunk["user"].gather(starts).to_list()
+        keys = ensure_users(db, names)
+        user_keys = np.repeat([keys[name] for name in names], sizes)
+        by_key = np.argsort(user_keys, kind="stable")
+        pairs = Pairs(user_keys[by_key], song_keys[by_key])
+        self.tallies["lowered"] += replace_counts(db, pairs, counts[by_key], self.source)
+        first_plays = np.unique(song_keys[(counts > 0) & ~self.played[song_keys]])
+        mark_played(db, first_plays.tolist())
+        self.played[first_plays] = True
 
     def _write_listens(self, db: Connection, chunk: pl.DataFrame) -> None:
         rows = chunk.select("user", "song", pl.col("at").dt.epoch("us") / 1e6, "ms_played").iter_rows()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-PARTS = 128
+PARTS = 64
 ROWS_IN_MEMORY = 1_000_000
 
 
@@ -28,8 +28,13 @@ class ByListener:
             return
         if self._held:
             self._spill()
+        held: list[pl.DataFrame] = []
         for part in sorted(self._files):
-            yield pl.concat(pl.read_ipc(file.read_bytes()) for file in self._files[part])
+            held += (pl.read_ipc(file.read_bytes()) for file in self._files[part])
+            # Small parts go together, since whoever takes one has a fixed cost for each.
+            if sum(map(len, held)) >= ROWS_IN_MEMORY // 2 or part == max(self._files):
+                yield pl.concat(held, rechunk=True)
+                held.clear()
 
     def _spill(self) -> None:
         rows = pl.concat(self._held, rechunk=True).with_columns(part=pl.col("user").hash() % PARTS)

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import polars as pl
@@ -69,6 +69,12 @@ def read_songs(
         if "embedding" in cells:
             embedding_size = _read_embedding(cells, embedding_size)
         yield cells.batch(*(name for name in SPELLINGS if name in cells))
+
+
+def locate_audio(table: Path, name: str) -> Path:
+    """An `audio` cell is relative to its table, which may have been written on Windows."""
+    path = table.parent / name
+    return path if path.exists() else table.parent / PureWindowsPath(name).as_posix()
 
 
 def _check_header(header: Header, rows: list[Row]) -> None:
