@@ -33,17 +33,6 @@ export const remove = (url) => send("DELETE", url);
 /** For `.catch()`: a 404 gives this value, and any other failure stands. */
 export const ifMissing = (value) => (error) => (error.status === 404 ? value : Promise.reject(error));
 
-export async function getAll(url) {
-  let items = [];
-  let cursor = null;
-  do {
-    const page = await get(url, { n: 5000, cursor });
-    items = items.concat(page.items);
-    cursor = page.next_cursor;
-  } while (cursor);
-  return items;
-}
-
 export function upload(method, url, file, onProgress) {
   const form = new FormData();
   form.append("file", file);

@@ -1,4 +1,4 @@
-import { getAll, ifMissing, path, put, remove } from "../../lib/api.js";
+import { get, ifMissing, path, put, remove } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { count, titleOf } from "../../lib/format.js";
 import { canWrite } from "../../lib/session.js";
@@ -10,23 +10,18 @@ import { pagedSlot } from "../../parts/slot.js";
 import { songList } from "../../parts/songs.js";
 import { taskList } from "../../parts/tasks.js";
 
-const PAGE = 50;
 const stars = (rating) => "★".repeat(rating);
 
 export function historyTab(user, onChange) {
-  // The service gives these in no useful order, so they are read whole, then sorted and paged here.
-  let songs = null;
-  const loadPage = async (start = 0) => {
-    songs ??= (await getAll(path`users/${user}/ratings`).catch(ifMissing([])))
-      .map((item) => ({ ...item, id: item.song }))
-      .sort((a, b) => b.plays - a.plays || b.rating - a.rating);
-    const end = start + PAGE;
-    return { items: songs.slice(start, end), next_cursor: end < songs.length && end };
-  };
+  const loadPage = (cursor) =>
+    get(path`users/${user}/ratings`, { order: "plays", n: 50, cursor }).catch(ifMissing({ items: [] }));
   const note = (song) => count(song.plays, "play");
   const list = pagedSlot(loadPage, ({ items }) =>
     items.length
-      ? songList(items, { note, actions: ratingControl })
+      ? songList(
+          items.map((item) => ({ ...item, id: item.song })),
+          { note, actions: ratingControl },
+        )
       : empty("No plays yet", "Import a history, or connect a player."),
   );
 
@@ -46,8 +41,7 @@ export function historyTab(user, onChange) {
       try {
         const url = path`users/${user}/ratings/${song.id}`;
         await (rating ? put(url, { rating }) : remove(url));
-        Object.assign(song, { explicit: rating > 0 }, rating && { rating });
-        onChange();
+        await Promise.all([list.refresh(), onChange()]);
       } catch (error) {
         control.value = song.explicit ? song.rating : "";
         toast(error.message);
@@ -59,7 +53,7 @@ export function historyTab(user, onChange) {
   const [tasks, options] = [taskList(), importOptions()];
   const add = async ([file]) => {
     await importFile(tasks, "history", file, { user, ...options.values() });
-    songs = null;
+
     await Promise.all([list.refresh(), onChange()]);
   };
   const takeOut = h(
