@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from typing import Annotated, Any
 
 import filetype
-from fastapi import Query, Response, UploadFile
+from fastapi import Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
@@ -13,9 +13,9 @@ from sqlalchemy import delete
 from starlette.background import BackgroundTask
 
 from app.analysis.jobs import CLASSIFY
-from app.analysis.service import analyse_upload, is_local, open_local
+from app.analysis.service import analyse_upload, is_local, is_playable, open_local
 from app.api.fields import Id, example
-from app.api.guard import allow, make_router
+from app.api.guard import CurrentCaller, allow, make_router
 from app.api.uploads import stored
 from app.db.connections import reading, writing
 from app.db.tables import Record
@@ -64,13 +64,17 @@ def upload_audio(song: Id, file: UploadFile, response: Response) -> JobReply:
     responses={status: {"content": {"audio/*": {}, "application/octet-stream": {}}} for status in (200, 206)},
 )
 @allow("read", listeners=True)
-def play_audio(song: Id) -> FileResponse:
-    """The uploaded or scanned file as it is. `Range` requests work, so a player can seek."""
+def play_audio(song: Id, caller: CurrentCaller, request: Request) -> Response:
+    """The song's audio as it is. `Range` requests work, so a player can seek."""
     with reading() as db:
         found = get_song(db, song)
     absent = NotFound(f"Segue has no audio to play for the song {song!r}.")
-    if found.hidden or not is_local(found.audio):
+    if found.hidden or not is_playable(found.audio):
         raise absent
+    if not is_local(found.audio):
+        from app.subsonic.playing import stream_song
+
+        return stream_song(found, caller.user_key, request.headers.get("range", ""))
     opened = ExitStack()
     try:
         path = opened.enter_context(open_local(found.audio))

@@ -32,6 +32,10 @@ def is_local(audio: str | None) -> bool:
     return audio is not None and audio.startswith(("upload:", "file:"))
 
 
+def is_playable(audio: str | None) -> bool:
+    return is_local(audio) or (audio or "").startswith("subsonic:")
+
+
 @contextmanager
 def open_local(audio: str) -> Iterator[Path]:
     scheme, _, rest = audio.partition(":")

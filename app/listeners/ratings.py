@@ -3,7 +3,7 @@
 import numpy as np
 from sqlalchemy import Connection, select, update
 
-from app.analysis.service import is_local
+from app.analysis.service import is_playable
 from app.db.dialect import among, upsert_row
 from app.db.tables import plays, songs
 from app.engine.ratings import ratings_from_counts
@@ -46,7 +46,7 @@ def rated_songs(db: Connection, user_key: int, order: Order, page: slice) -> tup
             artist=named[key].artist,
             title=named[key].title,
             genre=top_genre(genres.get(key)),
-            has_audio=is_local(named[key].audio),
+            has_audio=is_playable(named[key].audio),
             plays=count,
             rating=rating,
             explicit=given > 0,

@@ -3,7 +3,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app.analysis.service import is_local
+from app.analysis.service import is_playable
 from app.api.fields import Id, Text
 from app.api.guard import allow, make_router
 from app.api.paging import Page, Paging
@@ -97,6 +97,6 @@ def _describe(db: Connection, rows: Sequence[Record]) -> list[SongReply]:
     for song in rows:
         genres = heard.get(song.key)
         shown = {"tags": song.tags or [], "provider_ids": song.provider_ids or {}, "genres": genres}
-        shown |= {"genre": top_genre(genres), "has_audio": is_local(song.audio)}
+        shown |= {"genre": top_genre(genres), "has_audio": is_playable(song.audio)}
         replies.append(SongReply.model_validate(song._asdict() | shown))
     return replies
