@@ -106,7 +106,7 @@ def main() -> None:
         compare("nothing changed", scanners)
         if not options.folder:
             for artist in sorted(folder.iterdir())[::10]:
-                artist.rename(f"{artist} (moved)")
+                artist.rename(folder / f"Moved {artist.name}")
             compare("a tenth moved", scanners)
 
 

@@ -37,7 +37,7 @@ def download(link: str, target: IO[bytes], *, max_mb: float) -> None:
             response = asyncio.run(asyncio.wait_for(_get(addresses, url, target, max_mb), left_s))
         except TimeoutError:
             raise TryAgain(f"{url.host} took over {timeout_s:g} s (SEGUE_FETCH_TIMEOUT_S).") from None
-        except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
             cause = str(error) or type(error).__name__
             raise TryAgain(f"The request to {url.host} failed: {cause.rstrip('.')}.") from None
         if not response.has_redirect_location:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, select, update
 
+from app.analysis.service import file_audio, open_local
 from app.api.fields import MAX_TEXT_LENGTH
 from app.audio.errors import AudioError
 from app.audio.tags import read_tags
@@ -96,7 +97,11 @@ def _set_state(db: Connection, keys: Sequence[int], state: str) -> None:
 
 def _read_file(path: bytes, found: Found) -> dict[str, Any]:
     try:
-        read = read_tags(Path(os.fsdecode(path)))
+        # It may have been swapped for a link or a pipe since the walk.
+        with open_local(file_audio(Path(os.fsdecode(path)))) as file:
+            read = read_tags(file)
+    except FileNotFoundError:
+        raise AudioError("the file was moved or removed during the scan") from None
     except AudioError:
         raise
     except Exception as error:

@@ -1,6 +1,6 @@
 """Songs with an `audio_url`."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from app.jobs.tables import jobs
 from tests.fetching.hosts import CLIP
@@ -59,20 +59,16 @@ def test_a_cancelled_fetch_asks_no_more(service, host):
     assert len(host.asked) == 1
 
 
-def test_the_rate_holds_across_processes(new_service, stack, host):
-    service = new_service(
-        stack, SEGUE_WORKER_PROCESSES="2", SEGUE_FETCH_RATE="10", SEGUE_FETCH_ALLOWED_HOSTS="127.0.0.1"
-    )
-    table = "id,audio_url\n" + "".join(f"s{n},{host.url}/{n}\n" for n in range(32))
+def test_all_processes_share_one_rate(new_service, stack, host):
+    one_an_hour = {"SEGUE_FETCH_RATE": str(1 / 3600), "SEGUE_FETCH_ALLOWED_HOSTS": "127.0.0.1"}
+    service = new_service(stack, SEGUE_WORKER_PROCESSES="2", **one_an_hour)
+    table = "id,audio_url\n" + "".join(f"s{n},{host.url}/{n}\n" for n in range(80))
     service.finish(service.post("/imports/songs", files={"file": table.encode()}))
-    service.settle()
 
-    times = [request.at for request in host.asked]
-    assert len(times) == 32
-    # No request can go before its turn, and the first turn came after the import began.
-    began = service.sql(select(func.min(jobs.c.created_at)).where(jobs.c.kind == "analyse-url"))[0][0]
-    assert len(set(service.sql(select(jobs.c.pid).where(jobs.c.kind == "analyse-url")))) == 2
-    assert all(at >= began + turn / 10 for turn, at in enumerate(sorted(times)))
+    untried = select(jobs.c.id).where((jobs.c.attempt == 0) | (jobs.c.state == "running"))
+    eventually(lambda: not service.sql(untried))
+    assert len(host.asked) == 1
+    assert service.json("/status")["jobs_open"] == 79
 
 
 def test_providers_are_off_until_enabled(sqlite_service):
