@@ -21,7 +21,7 @@ from app.songs.own_vectors import pack_genres
 from app.songs.vectors import unpack
 from app.tables.batches import Batch, TableError, collect
 from app.tables.plays import read_plays
-from app.tables.songs import read_songs
+from app.tables.songs import locate_audio, read_songs
 
 Note = Callable[[str], None]
 
@@ -56,7 +56,7 @@ def load_dataset(plays: Path, *, test: Path | None = None, songs: Path | None = 
     table = table.group_by("id").agg(pl.all().drop_nulls().last())
     table = song_ids.to_frame("id").join(table, "id", "left", maintain_order="left")
     numbered = [_number(log, user_ids, song_ids) for log in logs]
-    catalogue = _catalogue(table, (songs or plays).parent, labels, note)
+    catalogue = _catalogue(table, songs or plays, labels, note)
     return Dataset(catalogue, numbered[0], numbered[1] if test else None, (len(user_ids), len(song_ids)))
 
 
@@ -94,7 +94,7 @@ def _number(log: pl.DataFrame, user_ids: pl.Series, song_ids: pl.Series) -> pl.D
     )
 
 
-def _catalogue(table: pl.DataFrame, folder: Path, labels: Sequence[str], note: Note) -> Catalogue:
+def _catalogue(table: pl.DataFrame, source: Path, labels: Sequence[str], note: Note) -> Catalogue:
     def filled(name: str) -> tuple[Ints, pl.Series]:
         column = table.get_column(name, default=pl.Series(dtype=pl.String))
         return column.is_not_null().arg_true().to_numpy().astype(np.int32), column.drop_nulls()
@@ -106,7 +106,7 @@ def _catalogue(table: pl.DataFrame, folder: Path, labels: Sequence[str], note: N
         spaces["imported"] = Vectors(rows, embeddings.explode().to_numpy().reshape(len(rows), -1))
     rows, files = filled("audio")
     if len(rows):
-        heard, genres[rows] = _listen([folder / file for file in files], note)
+        heard, genres[rows] = _listen([locate_audio(source, file) for file in files], note)
         spaces["audio"] = Vectors(rows, heard)
     # As in the service, the genres that a table gives outrank the model's.
     for row, given in zip(*filled("genres"), strict=True):

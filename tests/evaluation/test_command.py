@@ -141,9 +141,10 @@ def test_one_listener_is_enough(planted):
 
 
 def test_audio_is_found_beside_the_table_and_bad_files_are_named(tmp_path):
-    (tmp_path / "a.wav").write_bytes(synthetic_clip(0, 0))
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "clips" / "a.wav").write_bytes(synthetic_clip(0, 0))
     (tmp_path / "b.wav").write_text("not audio")
-    (tmp_path / "songs.csv").write_text("id,audio\nb,b.wav\na,a.wav\nc,\nd,gone.wav\n")
+    (tmp_path / "songs.csv").write_text("id,audio\nb,b.wav\na,clips\\a.wav\nc,\nd,gone.wav\n")
     (tmp_path / "plays.tsv").write_text("ana\ta\t1\n")
     notes = []
     catalogue = load_dataset(

@@ -1,11 +1,14 @@
+import time
+
 import numpy as np
 import pytest
 from scipy import sparse
-from sqlalchemy import func, select, update
+from sqlalchemy import delete, func, insert, select, update
 
 from app.audio.model import read_model_info
 from app.db.tables import state, users
 from app.engine.eda import METHODS, fit_profiles
+from app.jobs.tables import workers
 from app.profiles.storing import Source, store_profiles
 from app.profiles.tables import profiles
 from app.songs.vectors import genre_space
@@ -106,15 +109,31 @@ def test_a_rebuild_may_name_listeners_and_a_method(stocked):
     assert stocked.json("/users/ben/profile")["built_at"] is None
 
 
-def test_many_listeners_are_shared_out_in_chunks(stocked):
-    count = 2600
+def add_listeners(service, count):
     plays = [{"user": f"u{n}", "song": f"s{n % 12}"} for n in range(count)]
-    ok(stocked.post("/plays", json={"plays": plays}))
-    assert rebuild(stocked, method="umda") == count
+    ok(service.post("/plays", json={"plays": plays}))
+
+
+def test_many_listeners_are_shared_out_in_chunks(stocked):
+    add_listeners(stocked, 2600)
+    assert rebuild(stocked, method="umda") == 2600
     assert len(stocked.items("/jobs", kind="profile-chunk", state="succeeded")) == 2
-    assert stocked.sql(select(func.count(profiles.c.weights))) == [(count,)]
-    for n in (0, 1301, count - 1):
+    assert stocked.sql(select(func.count(profiles.c.weights))) == [(2600,)]
+    for n in (0, 1301, 2599):
         assert unit(weights_of(stocked.json(f"/users/u{n}/profile")["umda"])) @ unit(GENRES[n % 12]) > 0.999
+
+
+def test_chunks_cut_for_a_gpu_are_larger_and_a_cpu_can_take_them(sqlite_service):
+    sqlite_service.add_song("s0", genres={LABELS[0]: 1})
+    add_listeners(sqlite_service, 3000)
+    absent = {"name": "absent", "slots": {"gpu": 1}, "device": "cuda", "seen_at": time.time() + 300}
+    sqlite_service.sql(insert(workers).values(absent))
+    try:
+        assert rebuild(sqlite_service, method="umda") == 3000
+    finally:
+        sqlite_service.sql(delete(workers).where(workers.c.name == "absent"))
+    assert len(sqlite_service.items("/jobs", kind="profile-gpu-chunk", state="succeeded")) == 1
+    assert sqlite_service.sql(select(func.count(profiles.c.weights))) == [(250,)]
 
 
 def test_with_no_genres_there_is_nothing_to_fit(service):
