@@ -53,6 +53,8 @@ def read_clips(source: Path) -> list[Clip]:
         raise TrainingError(f"{source} has no clips: give one subfolder per label, or a manifest")
     spellings: dict[str, str] = {}
     for clip in clips:
+        if any(unicodedata.category(character) in ("Cc", "Cs") for character in clip.label):
+            raise TrainingError(f"the label {clip.label!r} has a character that cannot be shown")
         if (other := spellings.setdefault(clip.label.casefold(), clip.label)) != clip.label:
             raise TrainingError(f"the labels {other!r} and {clip.label!r} differ only in case: choose one")
     return clips

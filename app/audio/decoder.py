@@ -108,7 +108,7 @@ class AudioReader:
             self.measure()
         _check_length(self.duration_s)
         if not guessed and stated > _EXACT_SEEK_SECONDS:
-            container.flags |= Flags["fast_seek"].value
+            container.flags |= Flags.fast_seek.value  # type: ignore[operator]  # PyAV's stub is wrong.
 
     def measure(self) -> None:
         """Take `duration_s` from the packets that are really there, whatever the header says."""

@@ -94,8 +94,8 @@ def _compose(style: _Style, random: np.random.Generator, seconds: float) -> Wave
         return np.sin(2 * np.pi * 70 * root / key * time) / 2
 
     def kick(_: float, time: Wave) -> Wave:
-        turns: Wave = 50 * time - 3 * np.expm1(-40 * time)  # The pitch falls to 50 Hz.
-        return np.sin(2 * np.pi * turns)
+        thud: Wave = np.sin(2 * np.pi * (50 * time - 3 * np.expm1(-40 * time)))  # Falls to 50 Hz.
+        return thud
 
     def snare(_: float, time: Wave) -> Wave:
         return random.normal(0, 0.4, len(time))

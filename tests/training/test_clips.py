@@ -42,6 +42,7 @@ def test_a_manifest_as_a_spreadsheet_saves_it(manifest, tmp_path):
         ("path,mood\nmusic/a.mp3,sad\n", "No 'label' column"),
         ("path,label\n", "no clips"),
         ("path,label\nmusic/a.mp3,\n", "line 2: the label is empty"),
+        ("path,label\nmusic/a.mp3,fa\x1bdo\n", "cannot be shown"),
         ("path,label\nmusic/c.mp3,fado\n", "line 2: there is no file"),
         ("path,label,split\nmusic/a.mp3,fado,dev\n", "line 2: the split 'dev'"),
         ("path,label,split\nmusic/a.mp3,fado,train\nmusic/a.mp3,fado,test\n", "line 3: .* listed again"),
