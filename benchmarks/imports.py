@@ -8,6 +8,7 @@ the same database, on the first 300,000 rows. It checks nothing and cannot repla
 
 import argparse
 import json
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -20,10 +21,10 @@ import pandas as pd
 import psutil
 
 from tests.harness.servers import Postgres, Redis
-from tests.harness.service import Service
+from tests.harness.service import SEGUE, Service
 
 PANDAS_ROWS = 300_000
-HEADINGS = "database | run | rows a second | against pandas | rows a CPU second | worker MB | read p99 ms | write p99 ms"
+HEADINGS = "database | run | rows/s | against pandas | rows/CPU s | worker MB | read p99 ms | write p99 ms"
 
 
 def pandas_rate(service: Service, path: Path) -> float:
@@ -51,7 +52,9 @@ def timed_import(service: Service, path: Path, servers: list[psutil.Process]) ->
     workers = service.processes_of("workers.consumer")
     started, cpu = time.perf_counter(), cpu_seconds(servers)
     with ThreadPoolExecutor(1) as thread:
-        command = thread.submit(service.cli, "import", "plays", path, "--json")
+        command = thread.submit(
+            subprocess.check_output, [SEGUE, "import", "plays", path, "--json"], env=service.env
+        )
         while not command.done():
             for times, call in ((writes, service.play), (reads, lambda user, _: service.play_counts(user))):
                 asked = time.perf_counter()
@@ -60,7 +63,7 @@ def timed_import(service: Service, path: Path, servers: list[psutil.Process]) ->
             peak = max(peak, *(worker.memory_info().rss for worker in workers))
             time.sleep(0.1)
     seconds, cpu = time.perf_counter() - started, cpu_seconds(servers) - cpu
-    rows = json.loads(command.result().stdout)["result"]["imported"]
+    rows = json.loads(command.result())["result"]["imported"]
     return rows / seconds, rows / cpu, peak / 1e6, *(1000 * np.percentile(t, 99) for t in (reads, writes))
 
 

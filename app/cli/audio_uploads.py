@@ -19,8 +19,9 @@ def upload_audio(
     """How many files were analysed, and the line and cause of each that was not."""
     named: dict[str, tuple[int, str]] = {}
     for batch in read_songs(table, dialect=Dialect(encoding, dates)):
-        rows = batch.rows.select("id", "line", "audio").drop_nulls().iter_rows()
-        named |= {song: (line, name) for song, line, name in rows}
+        if "audio" in batch.rows.columns:
+            rows = batch.rows.select("id", "line", "audio").drop_nulls().iter_rows()
+            named |= {song: (line, name) for song, line, name in rows}
     errors: list[dict[str, Any]] = []
     waiting: deque[tuple[int, str, dict[str, Any]]] = deque()
     with progress_bars() as bars:

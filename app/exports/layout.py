@@ -4,21 +4,22 @@ import io
 import re
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote, unquote_to_bytes
 
-import numpy as np
 import orjson
 import polars as pl
 from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Table
 
-from app.db.tables import Json, metadata
+from app.db.tables import Json, metadata, vectors
 from app.features import feature_modules
+from app.songs.vectors import pack, unpack
 
 FORMAT = 1
 MANIFEST = "manifest.json"
 AUDIO_NAME = re.compile(r"audio/[0-9a-f]{32}")
 
 # Rebuilt from the rest, or about this installation's own processes.
-DERIVED = {"state", "profiles", "jobs", "workers", "schedules"}
+DERIVED = {"state", "profiles", "jobs", "workers", "schedules", "fetch_turns"}
 # Logins to other services, and what belongs to a login: a backup holds no credential.
 LOGINS = {"connections", "relay_queue", "subsonic_links", "subsonic_playlists"}
 # A row comes after the rows that it names. A space without vectors would be cleared away.
@@ -35,26 +36,24 @@ def kept_tables() -> list[Table]:
 
 
 def holds_vectors(table: Table) -> bool:
-    """Such a table is written as Parquet, and every other as CSV."""
-    return any(isinstance(column.type, LargeBinary) for column in table.c)
+    """This table is written as Parquet, and every other as CSV, with any bytes percent-encoded."""
+    return table is vectors
 
 
 def dtype_of(column: Column[Any]) -> pl.DataType:
-    dtypes = {
-        Boolean: pl.Boolean(),
-        Integer: pl.Int64(),
-        Double: pl.Float64(),
-        LargeBinary: pl.List(pl.Float32),
-    }
+    if isinstance(column.type, LargeBinary) and holds_vectors(column.table):
+        return pl.List(pl.Float32)
+    dtypes = {Boolean: pl.Boolean(), Integer: pl.Int64(), Double: pl.Float64()}
     return next((dtype for kind, dtype in dtypes.items() if isinstance(column.type, kind)), pl.String())
 
 
 def to_frame(table: Table, rows: Sequence[Sequence[Any]]) -> pl.DataFrame:
     """From rows in which JSON is still text."""
+    spell = (lambda blob: pl.Series(unpack(blob))) if holds_vectors(table) else quote
     columns = []
     for column, values in zip(table.c, zip(*rows, strict=True), strict=True):
         if isinstance(column.type, LargeBinary):
-            values = tuple(None if blob is None else pl.Series(np.frombuffer(blob, "<f4")) for blob in values)
+            values = tuple(None if blob is None else spell(blob) for blob in values)
         columns.append(pl.Series(column.name, values, dtype_of(column)))
     return pl.DataFrame(columns)
 
@@ -84,12 +83,12 @@ def decode(table: Table, data: bytes) -> pl.DataFrame:
 
 
 def to_columns(table: Table, frame: pl.DataFrame) -> dict[str, list[Any]]:
+    as_bytes = (lambda row: pack(row.to_numpy())) if holds_vectors(table) else unquote_to_bytes
     columns: dict[str, list[Any]] = {}
     for series in frame:
         kind = table.c[series.name].type
         if isinstance(kind, LargeBinary):
-            blobs = (None if row is None else row.to_numpy().astype("<f4").tobytes() for row in series)
-            columns[series.name] = list(blobs)
+            columns[series.name] = [None if cell is None else as_bytes(cell) for cell in series]
         elif isinstance(kind, Json):
             columns[series.name] = [text and orjson.loads(text) for text in series]
         else:

@@ -8,14 +8,15 @@ from zipfile import ZipFile
 
 import polars as pl
 from pydantic import BaseModel, ValidationError
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import Connection, Table, func, select, tuple_
 from sqlalchemy.exc import DataError, IntegrityError
 
 from app import storage
 from app.analysis.service import analyse_upload, request_analysis
 from app.db.connections import reading
 from app.db.dialect import among, upsert
-from app.db.tables import songs, users
+from app.db.integers import insert_integers
+from app.db.tables import plays, songs, users
 from app.errors import Conflict, Invalid
 from app.exports import layout
 from app.exports.dialect import reserve_keys
@@ -145,22 +146,34 @@ def _write_tables(job: Job, archive: ZipFile, entries: dict[Table, Entry]) -> No
             start, position = position, position + len(frame)
             size = 1000 if layout.holds_vectors(table) else CELLS_PER_CHUNK // frame.width
             for chunk in frame.slice(max(0, job.done - start)).iter_slices(size):
-                columns = layout.to_columns(table, chunk)
                 with job.chunk() as db:
-                    _write_rows(db, table, columns)
+                    _write_rows(db, table, chunk)
                     if table in (songs, users) and _count_stored(db, table, chunk) < len(chunk):
                         raise Conflict(NOT_EMPTY)
                     job.done += len(chunk)
                     job.checkpoint = {"rows": job.done}
 
 
-def _write_rows(db: Connection, table: Table, columns: dict[str, list[Any]]) -> None:
+def _write_rows(db: Connection, table: Table, chunk: pl.DataFrame) -> None:
+    if table is plays and not _overlaps(db, chunk):
+        insert_integers(db, plays, {column.name: column.cast(pl.Int64).to_numpy() for column in chunk})
+        return
+    columns = layout.to_columns(table, chunk)
     if table is songs:
         columns["revision"] = [next_revision(db)] * len(columns["key"])
     if table.name == "keys":
         # The service may have keys of its own by now, and nothing names a key by its number.
         del columns["id"]
     upsert(db, table, columns)
+
+
+def _overlaps(db: Connection, chunk: pl.DataFrame) -> bool:
+    """Whether any stored plays lie among these, which are in the order of their keys."""
+    pairs, pair = chunk.select("user_key", "song_key"), tuple_(*plays.primary_key)
+    between = (pair >= tuple_(*pairs.row(0)), pair <= tuple_(*pairs.row(-1)))
+    return (
+        db.scalar(select(plays.c.user_key).where(*between).order_by(*plays.primary_key).limit(1)) is not None
+    )
 
 
 def _finish(job: Job) -> None:

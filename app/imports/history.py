@@ -9,7 +9,8 @@ from app.histories.listens import ListenError
 from app.histories.reader import Entry, read_history
 from app.imports.reports import Report, resumed, uploaded, write_in_chunks
 from app.jobs.running import Job
-from app.listeners.listens import Listen, match_songs, record_listens
+from app.listeners.listens import Listen, record_listens
+from app.listeners.matches import match_songs
 from app.songs.matching import recording_key
 from app.songs.saving import save_songs
 from app.songs.service import find_songs

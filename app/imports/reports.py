@@ -1,5 +1,6 @@
 """What every import shares: its file, its result, and writing in chunks that can be resumed."""
 
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -50,11 +51,16 @@ class Report:
 
 @contextmanager
 def uploaded(job: Job) -> Iterator[tuple[Path, Dialect]]:
-    try:
-        with storage.local_path(job.file) as path:
+    usual = tempfile.tempdir
+    with storage.scratch_folder() as scratch, storage.local_path(job.file) as path:
+        # What is unzipped may be large or private. There it is swept up even after a kill.
+        tempfile.tempdir = str(scratch)
+        try:
             yield path, Dialect(job.params["encoding"], job.params["dates"])
-    except TableError as error:
-        raise Invalid(str(error)) from error
+        except TableError as error:
+            raise Invalid(str(error)) from error
+        finally:
+            tempfile.tempdir = usual
 
 
 def resumed(job: Job) -> Report | None:

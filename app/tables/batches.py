@@ -27,4 +27,6 @@ class Batch:
 def collect(batches: Iterable[Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """All the valid rows and all the rejections of a file that fits in memory."""
     read = list(batches)
-    return pl.concat(batch.rows for batch in read), pl.concat(batch.rejected for batch in read)
+    return pl.concat((batch.rows for batch in read), how="diagonal"), pl.concat(
+        batch.rejected for batch in read
+    )

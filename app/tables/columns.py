@@ -1,12 +1,10 @@
 """Any supported file as blocks of raw columns, named after the fields that they hold."""
 
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import TextIOWrapper
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -14,13 +12,13 @@ from app.tables import limits
 from app.tables.archives import begins_with, is_packed, is_workbook, unpacked
 from app.tables.batches import TableError, Unrecognised
 from app.tables.delimited import SAMPLE_LINES, find_separator, read_grid
-from app.tables.documents import Unreadable, is_json, read_values
+from app.tables.documents import is_json
 from app.tables.headers import Header, Layout, Row
-from app.tables.surrogates import well_formed
+from app.tables.records import read_records
 from app.tables.text import open_text
 from app.tables.workbooks import read_sheets
 
-RECORDS_PER_BLOCK = 20_000
+ROWS_PER_BLOCK = 20_000
 SAMPLE_CHARS = 1 << 18
 
 
@@ -56,7 +54,11 @@ def _read(path: Path, layout: Layout, encoding: str | None) -> Iterator[Block]:
     else:
         with open_text(path, encoding) as file:
             sample = peek(file)
-            yield from _records(file, layout) if is_json(sample) else _delimited(file, sample, layout)
+            if is_json(sample):
+                for frame, ignored in read_records(file, layout):
+                    yield Block(frame, _notes(ignored, file.encoding))
+            else:
+                yield from _delimited(file, sample, layout)
 
 
 def peek(file: TextIOWrapper) -> str:
@@ -73,14 +75,20 @@ def _notes(ignored: Iterable[str], encoding: str = "utf-8") -> tuple[str, ...]:
     return tuple(notes)
 
 
+def _title_notes(grid: pl.DataFrame, header: Header) -> tuple[str, ...]:
+    start = header.line if any(header.names) else header.line + 1
+    return (f"The text above line {start} was taken for a title.",) if grid["line"][0] < start else ()
+
+
 def _delimited(file: TextIOWrapper, sample: str, layout: Layout) -> Iterator[Block]:
     grids = read_grid(file, find_separator(sample))
     first = next((grid for grid in grids if len(grid)), None)
     if first is None:
         raise Unrecognised("The file is empty.")
     header = _find_header(first, layout)
+    notes = _notes(header.ignored(), file.encoding) + _title_notes(first, header)
     for grid in chain([first], grids):
-        yield Block(_pick(grid, header), _notes(header.ignored(), file.encoding))
+        yield Block(_pick(grid, header), notes)
 
 
 def _workbook(path: Path, layout: Layout) -> Iterator[Block]:
@@ -98,9 +106,9 @@ def _workbook(path: Path, layout: Layout) -> Iterator[Block]:
         names = " and ".join(repr(name) for name, _, _ in tables[:2])
         raise TableError(f"The sheets {names} both hold such a table. Save each as a file of its own.")
     _, grid, header = tables[0]
-    for start in range(0, len(grid), RECORDS_PER_BLOCK):
-        part = grid.slice(start, RECORDS_PER_BLOCK)
-        yield Block(_pick(part, header), _notes(header.ignored()))
+    for start in range(0, len(grid), ROWS_PER_BLOCK):
+        part = grid.slice(start, ROWS_PER_BLOCK)
+        yield Block(_pick(part, header), _notes(header.ignored()) + _title_notes(grid, header))
 
 
 def _find_header(grid: pl.DataFrame, layout: Layout) -> Header:
@@ -143,51 +151,10 @@ def _parquet(path: Path, layout: Layout) -> Iterator[Block]:
         fields = {name: pl.nth(at) for name, at in header.positions.items()}
         table = table.select(**fields).with_row_index("line", 1)
         table = table.with_columns(pl.col("line").cast(pl.Int64), fault=pl.lit(None, pl.String))
-        size = RECORDS_PER_BLOCK if "embedding" in fields else 10 * RECORDS_PER_BLOCK
+        size = ROWS_PER_BLOCK if "embedding" in fields else 10 * ROWS_PER_BLOCK
         for start in range(0, max(1, height), size):
             part = table.slice(start, size).collect()
             yield Block(part, _notes(header.ignored()))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, OverflowError) as error:
         cause = str(error).partition("\n")[0]
         raise TableError(f"The Parquet file cannot be read ({cause}). Write it again.") from error
-
-
-def _records(file: TextIOWrapper, layout: Layout) -> Iterator[Block]:
-    """Records may each have their own keys, so every block has a column for every field."""
-    values = read_values(file)
-    schema = pl.Schema({"line": pl.Int64, "fault": pl.String, **dict.fromkeys(layout.spellings, pl.String)})
-    headers: dict[tuple[str, ...], Header | TableError] = {}
-
-    def row_of(line: int, record: Any) -> dict[str, Any]:
-        if not isinstance(record, dict):
-            fault = record.detail if isinstance(record, Unreadable) else "Expected a JSON object."
-            return {"line": line, "fault": fault}
-        cells = list(record.values())
-        if (header := headers.get(keys := tuple(record))) is None:
-            try:
-                header = layout.named([well_formed(key) for key in keys])
-                layout.check(header, [(line, [_as_text(cell) or "" for cell in cells])])
-            except TableError as error:
-                header = error
-            headers[keys] = header
-        if isinstance(header, TableError):
-            return {"line": line, "fault": str(header)}
-        return {"line": line, **{name: _as_text(cells[at]) for name, at in header.positions.items()}}
-
-    while True:
-        headers.clear()
-        rows = [row_of(line, record) for line, record in islice(values, RECORDS_PER_BLOCK)]
-        ignored = {
-            name for header in headers.values() if isinstance(header, Header) for name in header.ignored()
-        }
-        yield Block(pl.DataFrame(rows, schema=schema), _notes(sorted(ignored), file.encoding))
-        if len(rows) < RECORDS_PER_BLOCK:
-            return
-
-
-def _as_text(value: Any) -> str | None:
-    if value is None or isinstance(value, str):
-        return value and well_formed(value)
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))
-    return well_formed(json.dumps(value, ensure_ascii=False))

@@ -14,7 +14,7 @@ SEPARATORS = "\t;|,"
 BLOCK_CHARS = 4 << 20
 SAMPLE_LINES = 100
 MAX_LINES_IN_A_ROW = 200
-GRID = pl.Schema({"line": pl.Int64, "cells": pl.List(pl.String), "fault": pl.String})
+GRID = pl.Schema({"line": pl.Int64(), "cells": pl.List(pl.String), "fault": pl.String()})
 
 
 def find_separator(sample: str) -> str:

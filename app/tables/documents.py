@@ -11,6 +11,7 @@ from app.tables import limits
 from app.tables.batches import TableError
 
 READ_CHARS = 1 << 16
+MAX_INDENT = 16
 # Brackets and commas between values are stepped over, which makes an array read like JSON Lines.
 BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
 JSON_START = re.compile(r'\s*(?:(?://|#|```).*\n\s*)*(?:\[\s*)*(?:\{\s*["}]|\]\s*$)')
@@ -23,20 +24,20 @@ class Unreadable:
 
 
 def is_json(sample: str) -> bool:
-    return JSON_START.match(sample) is not None
+    """By its start or, should that be the one broken line, by most of its lines."""
+    return JSON_START.match(sample) is not None or 2 * sample.count('\n{"') >= sample.count("\n") > 0
 
 
 def read_values(file: TextIOWrapper) -> Iterator[tuple[int, Any]]:
     """Each top-level value or array item with the line it starts on. A broken one is an `Unreadable`."""
     window, decoder, open_arrays = _Window(file), json.JSONDecoder(), 0
-    indent = ""
+    indent = 0
     while True:
         gap = window.skip(BETWEEN_VALUES)
         open_arrays += gap.count("[") - gap.count("]")
         if open_arrays > limits.MAX_NESTING:
             raise TableError(TOO_DEEP)
-        if "\n" in gap:
-            indent = gap.rpartition("\n")[2]
+        indent = len(gap.rpartition("\n")[2]) + (0 if "\n" in gap else indent)
         if window.start == len(window.text):
             if window.extend():
                 continue
@@ -50,7 +51,8 @@ def read_values(file: TextIOWrapper) -> Iterator[tuple[int, Any]]:
             if at_edge and window.extend():
                 continue
             yield window.line, Unreadable(_explain(error))
-            if not window.skip_to(f"\n{indent}{{"):
+            # The next record starts a line, no further in than this one did.
+            if not window.skip_to(re.compile(rf"\n[ \t]{{0,{min(indent, MAX_INDENT)}}}\{{")):
                 return
         else:
             brackets = sum(window.text.count(bracket, window.start, end) for bracket in "[{")
@@ -100,10 +102,10 @@ class _Window:
         self.move_to(self.start + len(skipped))
         return skipped
 
-    def skip_to(self, marker: str) -> bool:
-        while (found := self.text.find(marker, self.start)) < 0:
-            self.move_to(max(self.start, len(self.text) - len(marker)))
+    def skip_to(self, marker: re.Pattern[str]) -> bool:
+        while not (found := marker.search(self.text, self.start)):
+            self.move_to(max(self.start, len(self.text) - MAX_INDENT - 1))
             if not self.extend():
                 return False
-        self.move_to(found)
+        self.move_to(found.start())
         return True

@@ -25,7 +25,8 @@ SPELLINGS = {
 }
 COUNT = re.compile(r"[-+]?(\d{1,8}|\d{1,3}([,. ]\d{3})+)([.,]\d+)?([eE][-+]?0?\d)?")
 TIME = re.compile(
-    r"\d{9,19}(\.\d+)?|\d\.\d+[eE]\+?\d+|\d+[-/.]\d+[-/.]\d+.*|(?=.*\d{4})(?=.*[A-Za-z]{3}).* .*"
+    r"\d{9,19}(\.\d+)?|\d\.\d+[eE]\+?(09|1\d)|(19|20)\d\d[01]\d[0-3]\d"
+    r"|\d+[-/.]\d\d?[-/.]\d+.*|(?=.*\d{4})(?=.*[A-Za-z]{3}).* .*"
 )
 
 
@@ -39,15 +40,15 @@ def read_plays(path: Path, *, dialect: Dialect = DETECT) -> Iterator[Batch]:
         cells = Cells(block)
         read_id(cells, "user")
         read_id(cells, "song")
-        has_values = [name for name in ("plays", "at") if name in cells and cells.frame[name].count()]
+        given = [name for name in ("plays", "at") if name in cells]
         for name in ("plays", "ms_played"):
             if name in cells:
                 read_count(cells, name)
             else:
                 cells.put(name, pl.lit(None, pl.Int64))
         _read_times(cells, dates)
-        if has_values:
-            cells.reject(has_values[0], pl.col("plays").is_null() & pl.col("at").is_null(), "is empty")
+        if given:
+            cells.reject(given[0], pl.col("plays").is_null() & pl.col("at").is_null(), "is empty")
         cells.put("ms_played", pl.when(pl.col("plays").is_null()).then("ms_played"))
         cells.put("plays", pl.col("plays").fill_null(1))
         yield cells.batch("user", "song", "plays", "at", "ms_played")
@@ -66,9 +67,9 @@ def _read_times(cells: Cells, dates: DateReader) -> None:
 def _kind(rows: list[Row], at: int) -> str | None:
     """What most cells of a column hold: `plays`, `at`, or neither."""
     cells = [row[at].strip()[:60] for _, row in rows if at < len(row) and row[at].strip()]
-    counts = sum(COUNT.fullmatch(cell) is not None for cell in cells)
-    times = sum(TIME.fullmatch(cell) is not None and not COUNT.fullmatch(cell) for cell in cells)
-    if not cells or 2 * max(counts, times) < len(cells):
+    times = sum(TIME.fullmatch(cell) is not None for cell in cells)
+    counts = sum(COUNT.fullmatch(cell) is not None and not TIME.fullmatch(cell) for cell in cells)
+    if not cells or 3 * max(counts, times) < len(cells):
         return None
     return "plays" if counts >= times else "at"
 

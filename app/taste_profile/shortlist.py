@@ -5,10 +5,11 @@ anything else. Ids are told apart by 64-bit hashes; listeners who share a bucket
 """
 
 import os
+import threading
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +17,22 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-BLOCK_BYTES = 2 << 20
+BLOCK_BYTES = 1 << 20
 LONGEST_ID = 256
 LONGEST_LINE = 2 * LONGEST_ID + 16
+# It ends a last line that has no newline, and stops every loop.
+PADDING = b"\n" + bytes(16)
+BUFFER_BYTES = BLOCK_BYTES + LONGEST_LINE + len(PADDING)
+MOST_THREADS = 8
 BUCKETS = 1 << 24
 TAB, LF, CR, ZERO = b"\t\n\r0"
 # One bit or value in each of a word's eight bytes.
 HIGH_BITS, HASH_SIGNS = np.uint64(0x8080808080808080), np.uint64(0x2323232323232323)
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
-Bytes, Words, Runs = NDArray[np.uint8], NDArray[np.uint64], NDArray[np.uint32]
+Bytes = NDArray[np.uint8]
+Words = NDArray[np.uint64]
+Runs = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,10 @@ class _Block:
 def shortlist(path: Path, target: Path, *, dropped: Collection[str], more_than: int) -> Scan | None:
     """Copy to `target` the lines of at least every listener with `more_than` rows. None if not plain."""
     size = path.stat().st_size
-    with path.open("rb", buffering=0) as file, ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as threads:
+    with (
+        path.open("rb", buffering=0) as file,
+        ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as threads,
+    ):
         scan = partial(_scan_block, file.fileno(), _hash_table(dropped))
         counts, blocks = np.zeros(BUCKETS, np.uint32), []
         for block in threads.map(scan, range(0, size, BLOCK_BYTES)):
@@ -68,24 +78,29 @@ def shortlist(path: Path, target: Path, *, dropped: Collection[str], more_than: 
 
 def _scan_block(descriptor: int, dropped: Words, offset: int) -> _Block | None:
     """A block owns the lines that start after a newline inside it. The file's first line has none."""
-    data = os.pread(descriptor, BLOCK_BYTES + LONGEST_LINE, offset)
-    start = data.find(b"\n") + 1 if offset else 0
-    end = min(len(data), BLOCK_BYTES + 1)
-    if offset and not start:
-        start = end
-    runs, rows = _scan_lines(*_views(data), start, end, dropped)
+    buffer = _buffer_of_thread(threading.get_ident())
+    size = os.preadv(descriptor, [memoryview(buffer)[: BLOCK_BYTES + LONGEST_LINE]], offset)
+    buffer[size : size + len(PADDING)] = PADDING
+    start = buffer.find(b"\n") + 1 if offset else 0
+    runs, rows = _scan_lines(*_views(buffer), start, min(size, BLOCK_BYTES + 1), dropped)
     return _Block(offset, runs, rows) if rows >= 0 else None
 
 
-def _views(data: bytes) -> tuple[Bytes, Words]:
-    """The bytes, and the eight that start at each. The padding ends a last line and stops every loop."""
-    padded = data + b"\n" + bytes(16)
-    return np.frombuffer(padded, np.uint8), np.ndarray(len(padded) - 7, np.uint64, padded, strides=(1,))
+@lru_cache(maxsize=MOST_THREADS)
+def _buffer_of_thread(_thread: int) -> bytearray:
+    """Fresh memory for each block would cost more than scanning it."""
+    return bytearray(BUFFER_BYTES)
+
+
+def _views(buffer: bytearray) -> tuple[Bytes, Words]:
+    """The bytes, and the eight that start at each."""
+    return np.frombuffer(buffer, np.uint8), np.ndarray(len(buffer) - 7, np.uint64, buffer, strides=(1,))
 
 
 def _hash_table(ids: Collection[str]) -> Words:
     plain = [name for name in ids if name.isascii() and min(name) >= "#"]
-    return _fill_table(_views("\n".join(plain).encode())[1], len(plain), 8 << len(plain).bit_length())
+    _, words = _views(bytearray("\n".join(plain).encode() + PADDING))
+    return _fill_table(words, len(plain), 4 << len(plain).bit_length())
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -95,7 +110,7 @@ def _hash_id(words: Words, at: int) -> tuple[np.uint64, int]:
     while True:
         word = words[at]
         stops = ((word - HASH_SIGNS) | word) & HIGH_BITS
-        length = np.int64(trailing_zeros(stops)) >> 3 if stops else 8
+        length = int(np.int64(trailing_zeros(stops)) >> 3) if stops else 8  # type: ignore[call-arg]
         if stops:
             word &= (np.uint64(1) << np.uint64(8 * length)) - np.uint64(1)
         mixed = (mixed ^ word) * MIXER
@@ -126,7 +141,7 @@ def _fill_table(words: Words, count: int, size: int) -> Words:
 @njit(cache=True, nogil=True)
 def _scan_lines(data: Bytes, words: Words, at: int, end: int, dropped: Words) -> tuple[Runs, int]:
     """The runs of the lines that start before `end`, and how many lines they hold: -1 if one is not plain."""
-    runs = np.empty((len(data) // 6 + 2, 3), np.uint32)
+    runs = np.empty((end // 6 + 2, 3), np.uint32)
     count = rows = 0
     while at < end:
         user, user_end = _hash_id(words, at)

@@ -5,10 +5,11 @@ import random
 from zipfile import ZipFile
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
 from app.audio.synthetic import synthetic_clip
 from app.exports.layout import kept_tables
+from app.scans.tables import files
 from tests.harness.service import ok, refusal
 from tests.imports.sending import failure, imported
 
@@ -42,6 +43,8 @@ def fill(service):
     ok(service.patch("/songs/s4", json={"hidden": True, "album": "two\r\nlines"}))
     ok(service.delete("/songs/s5"))
     ok(service.delete("/users/u2"))
+    file = {"path": b"/music/\xff%41.mp3", "volume": b"", "size": 1, "state": "gone", "tags": {}}
+    service.sql(insert(files).values(**file, stamp="", fingerprint="f", identity="i"))
     service.finish(service.upload("s6", synthetic_clip(0, 0, seconds=3)))
 
 

@@ -7,7 +7,7 @@ from tests.harness.servers import eventually
 from tests.harness.service import ok
 from tests.imports.sending import imported, send
 
-ROWS = 150_000
+ROWS = 200_000
 
 
 def table(plays):

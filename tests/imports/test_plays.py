@@ -46,6 +46,15 @@ def test_bad_rows_fail_alone_and_are_named_by_line(sqlite_service):
     assert sqlite_service.play_counts("ana") == {"s2": 4}
 
 
+def test_a_table_without_rows_imports_nothing_and_says_what_it_left_out(sqlite_service):
+    result = imported(sqlite_service, "plays", "Report\nuser,song,plays,mood\n")
+    assert counts(result) == (0, 0, 0)
+    assert result["notes"] == [
+        "The column 'mood' was ignored.",
+        "The text above line 2 was taken for a title.",
+    ]
+
+
 def test_short_plays_are_not_counted(sqlite_service):
     untimed = imported(sqlite_service, "plays", "user,song,ms_played\nana,s1,2000\nana,s2,90000\n")
     assert counts(untimed) == (1, 1, 0)

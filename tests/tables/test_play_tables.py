@@ -70,6 +70,7 @@ def test_times_as_people_write_them(spelling):
     [
         "ana,s,1706732100\n",
         "ana,s,2024-01-31 20:15\n",
+        "ana,s,1.7067321E+09\n",
         "user,song,date,time\nana,s,2024-01-31,20:15\n",
         workbook(a=[["user", "song", "at"], ["ana", "s", MOMENT.replace(tzinfo=None)]]),
         workbook(a=[["user", "song", "date", "time"], ["ana", "s", MOMENT.date(), time(20, 15)]]),
@@ -79,7 +80,7 @@ def test_times_as_people_write_them(spelling):
             )
         ),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_times_in_other_layouts(table):
     assert plays(table, "at") == ([(MOMENT,)], {})
@@ -132,6 +133,9 @@ def test_a_bad_record_or_cell_fails_alone_in_other_formats():
         good + '{"user":"ana","song":\n' + good + '7\n{"user":"\\ud800","song":"s","plays":1}'
     )
     assert (len(rows), list(rejected)) == (2, [2, 4, 5])
+    rows, rejected = plays("broken\n" + good + "  {broken\n" + good * 2)
+    assert (len(rows), list(rejected)) == (3, [1, 3])
+    assert plays("user,song,plays\nana,s,\n") == ([], {2: "plays is empty."})
     assert list(plays(workbook(a=[[], ["user", "song", "plays"], [], ["ana", "s", -1]]))[1]) == [4]
     assert list(plays(CLEAN.encode() + b"Zo\xeb,s,1\n")[1]) == [4]
 
