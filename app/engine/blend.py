@@ -13,21 +13,20 @@ _LISTENER_SIGNALS = {
     "cosine_squared": 0.0,
     "walk": 0.0,
     "votes": 0.0,
-    "sound_neighbours": 2.0,
-    "sound_taste": 2.0,
+    "sound_neighbours": 1.0,
+    "sound_taste": 1.5,
     "artist_songs": 1.5,  # the listener's songs by this artist
     "artist_share": 0.0,  # of the listener's history
     "artist_known": 0.0,  # the share of the artist's songs that the listener has
     "artist_regression": 1.0,  # co-listening between artists
     "artist_cosine": 0.0,
     "broad_taste": 0.0,
-    "fine_taste": 1.0,
+    "fine_taste": 1.5,
     "history_length": 0.0,
 }
 _TRAITS = {
     "popularity": 0.1,
     "unplayed": 0.0,
-    "expected_popularity": 0.0,  # of an unplayed song, from its sound
     "artist_popularity": 0.0,
     "artist_size": 0.0,
     "share_of_artist": 0.0,  # of the artist's listeners, those who play this song
@@ -45,10 +44,14 @@ GROUPS = {
 }
 
 _HIDDEN = 24
-_STEPS = 1500
-_BATCH = 2048
+_STEPS, _LEAST_STEPS = 1200, 200
+_BATCH = 32  # lists
 _RATE = 0.01
-_DECAY = 10.0  # against the summed loss, so the fixed weights matter less as the data grows
+_DECAY = 25.0  # against the summed loss, so the fixed weights matter less as the data grows
+_LINEAR_DECAY = 0.2
+_EVENNESS = 0.75
+_SAMPLE = 1000  # lists
+_TYPICAL_HIT = 0.3
 
 
 class Blend(NamedTuple):
@@ -59,7 +62,7 @@ class Blend(NamedTuple):
     bias: Floats  # (1,)
 
     def score(self, signals: Floats) -> Floats:
-        """The log-odds that the listener goes on to play each song, from its row of signals."""
+        """Each song's log-odds of being played, up to a constant, from its row of signals."""
         return self.hidden(signals) @ self.outputs + signals @ self.linear + self.bias
 
     def hidden(self, signals: Floats) -> Floats:
@@ -81,48 +84,56 @@ def without(*groups: str) -> Floats:
 def fit_blend(
     signals: Floats, played: Mask, weights: Floats, start: Blend, rng: np.random.Generator
 ) -> Blend:
-    """Learn a correction to the linear blend `start`, by Adam on the weighted logistic loss.
+    """Learn a correction to the linear blend `start`, by Adam on a softmax over each list.
 
+    `signals` is lists x songs x signals. Each list has a played song, and padding has no weight.
     A signal that never varies here keeps its weight from `start`.
     """
-    mean, spread = signals.mean(axis=0, dtype=np.float64), signals.std(axis=0, dtype=np.float64)
-    mean = mean.astype(np.float32)
+    lists, length, width = signals.shape
+    sample = signals[:_SAMPLE][weights[:_SAMPLE] > 0]
+    mean, spread = (
+        sample.mean(axis=0, dtype=np.float64).astype(np.float32),
+        sample.std(axis=0, dtype=np.float64),
+    )
     scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 1e-2), 0).astype(np.float32)
-    base = start.score(signals)
-    base += np.log((weights @ played + 1) / (weights @ ~played + 1)) - np.average(base, weights=weights)
-    width = signals.shape[1]
+    base, hits = signals @ start.linear, played * weights
+    found = hits.sum(axis=1, keepdims=True)
+    # A listener with many held-out songs counts for more, but far from in proportion.
+    importance = np.maximum(found, 1) ** np.float32(-_EVENNESS) / _BATCH
+
     learned = Blend(
         rng.standard_normal((width, _HIDDEN), np.float32) / np.float32(width**0.5),
         *(np.zeros(size, np.float32) for size in (_HIDDEN, _HIDDEN, width, 1)),
     )
     velocity, variance = ([np.zeros_like(part) for part in learned] for _ in range(2))
-    decay = _DECAY / len(signals)
-    for step in range(_STEPS):
-        batch = rng.integers(len(signals), size=_BATCH)
-        standard = (signals[batch] - mean) * scale
+    decay, steps = _DECAY / lists, min(_STEPS, _LEAST_STEPS + lists // 4)
+    for step in range(steps):
+        batch = rng.integers(lists, size=_BATCH)
+        standard = (signals[batch].reshape(-1, width) - mean) * scale
+        log_odds = learned.score(standard).reshape(_BATCH, length) + base[batch]
+        odds = np.exp(np.clip(log_odds - log_odds.mean(axis=1, keepdims=True), -40, 40)) * weights[batch]
+        expected = odds * (found[batch] / odds.sum(axis=1, keepdims=True))
+        error = ((expected - hits[batch]) * importance[batch]).ravel()
         hidden = learned.hidden(standard)
-        predicted = logistic(learned.score(standard) + base[batch])
-        error = (predicted - played[batch]) * weights[batch] / _BATCH
-        back, active = error[:, None] * learned.outputs, hidden > learned.thresholds
+        back = error[:, None] * (hidden > learned.thresholds)
         gradients = (
-            standard.T @ (back * active) + decay * learned.inputs,
-            (back * ~active).sum(axis=0),
+            standard.T @ back * learned.outputs + decay * learned.inputs,
+            (error.sum() - np.ones_like(error) @ back) * learned.outputs,
             error @ hidden + decay * learned.outputs,
-            error @ standard + decay * learned.linear,
-            error.sum(),
+            error @ standard + _LINEAR_DECAY * decay * learned.linear,
         )
-        for part, gradient, speed, noise in zip(learned, gradients, velocity, variance, strict=True):
+        for part, gradient, speed, noise in zip(learned, gradients, velocity, variance, strict=False):
             speed += 0.1 * (gradient - speed)
             noise += 0.01 * (gradient * gradient - noise)
-            part -= _RATE * (1 - step / _STEPS) * speed / (np.sqrt(noise) + 1e-8)
+            part -= _RATE * (1 - step / steps) * speed / (np.sqrt(noise) + 1e-8)
 
     # Fold the standardisation in, so that serving scores raw signals.
-    inputs, linear = learned.inputs * scale[:, None], learned.linear * scale
-    shift = mean @ inputs
-    offset = base[0] - signals[0] @ start.linear - mean @ linear - shift @ learned.outputs
-    return Blend(
-        inputs, learned.thresholds + shift, learned.outputs, start.linear + linear, learned.bias + offset
-    )
+    inputs = learned.inputs * scale[:, None]
+    linear = start.linear + learned.linear * scale
+    blend = Blend(inputs, learned.thresholds + mean @ inputs, learned.outputs, linear, learned.bias)
+    # A softmax leaves the level open. Set it so that a typical played song scores _TYPICAL_HIT.
+    blend.bias[:] = np.log(_TYPICAL_HIT / (1 - _TYPICAL_HIT)) - np.median(blend.score(signals[played]))
+    return blend
 
 
 def logistic(log_odds: Floats) -> Floats:

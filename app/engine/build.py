@@ -8,7 +8,7 @@ from scipy import sparse
 from app.engine import sound
 from app.engine.blend import fixed_blend
 from app.engine.holdout import learn_blend
-from app.engine.inputs import Catalogue, Vectors
+from app.engine.inputs import NONE, Catalogue, Vectors
 from app.engine.model import fit_model
 from app.engine.snapshot import GenreIndex, Shelf, Snapshot
 from app.engine.stopwatch import Stopwatch
@@ -38,7 +38,7 @@ def build(
         plays = plays.copy()
         plays.eliminate_zeros()
     with stopwatch("blend"):
-        blend, quality = learn_blend(plays, lambda kept: fit(kept, None, Stopwatch()), rng)
+        blend, quality = learn_blend(plays, fit.described, lambda kept: fit(kept, None, Stopwatch()), rng)
     return replace(fit(plays, sessions, stopwatch), blend=blend, quality=quality, timings=stopwatch.seconds)
 
 
@@ -56,6 +56,7 @@ class Fitter:
             self._encoders = {name: sound.fit_encoder(space.values) for name, space in spaces.items()}
             self._sound = sound.encode(self._encoders, spaces, songs)
             self._alike = sound.nearest(self._sound, SOUND_NEIGHBOURS, above=sound.UNRELATED)
+            self.described = self._sound.any(axis=1) | (self._artists != NONE)
         with stopwatch("genre neighbours"):
             genres = np.zeros((songs, 0), np.float32) if catalogue.genres is None else catalogue.genres
             vectors = sound.pearson_form(genres)

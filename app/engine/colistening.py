@@ -51,17 +51,19 @@ def factors(listening: sparse.csr_array, rng: np.random.Generator) -> Floats:
     result = np.zeros((songs, RANK), np.float32)
     if listening.nnz == 0:
         return result
+    # With as many factors as rows, nothing would be smoothed over.
+    rank = min(max(np.count_nonzero(np.diff(listening.indptr)) // 4, 8), RANK)
     evened = listening.copy()
     evened.data /= np.sqrt(np.repeat(listening.sum(axis=1), np.diff(listening.indptr)))
     evened.data /= np.sqrt(listening.sum(axis=0) + 3)[listening.indices]
-    basis = rng.standard_normal((songs, RANK + 8), np.float32)
+    basis = rng.standard_normal((songs, rank + 8), np.float32)
     for _ in range(4):
         basis = evened.T @ (evened @ basis)
         # Orthonormalising through the small Gram matrix is far cheaper than a QR of the tall one.
         values, rotation = np.linalg.eigh((basis.T @ basis).astype(np.float64))
         kept = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
         basis = basis @ (rotation[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-    weighted = (basis * (values[kept] ** 0.25).astype(np.float32))[:, :RANK]
+    weighted = (basis * (values[kept] ** 0.25).astype(np.float32))[:, :rank]
     result[:, : weighted.shape[1]] = unit(weighted)
     return result
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.engine.inputs import NONE, Floats, History, Ints
-from app.engine.kernels import kernel, strongest
+from app.engine.kernels import kernel, step, strongest
 from app.engine.ratings import LIKED
 
 SONGS_SCORED = 300  # a longer history is represented by its strongest songs
@@ -36,8 +36,8 @@ def _reordered(
     return small[0], small[1], small[2], small[3], played_at
 
 
-@kernel
-def strength(plays: float) -> float:
+@step
+def _strength(plays: float) -> float:
     """The weight of a play count. It grows slowly: a song on repeat must not drown the others."""
     return float(np.log2(1 + plays))
 
@@ -67,12 +67,12 @@ def weigh(history: History) -> tuple[Ints, Floats, Ints, Ints]:
             continue
         if ratings[place] >= LIKED:
             worth = usual_plays * _PLAYS_PER_STAR ** (ratings[place] - LIKED)
-            weights[place] = strength(max(float(plays[place]), worth))
+            weights[place] = _strength(max(float(plays[place]), worth))
         elif plays[place] > 0:
             freshness = np.exp2((played_at[place] - latest) / _HALF_LIFE_S)
             finished = plays[place] / (plays[place] + skips[place])
             recency = _OLD_PLAYS_KEEP + (1 - _OLD_PLAYS_KEEP) * freshness
-            weights[place] = strength(float(plays[place])) * finished * recency
+            weights[place] = _strength(float(plays[place])) * finished * recency
         else:
             continue
         heard[heard_count] = song

@@ -8,12 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from app.engine import metrics
-from app.engine.blend import Blend, fit_blend, fixed_blend
+from app.engine.blend import SIGNALS, Blend, fit_blend, fixed_blend
 from app.engine.history import weigh
 from app.engine.hybrid import SHORTLIST, Taste, shortlist
 from app.engine.inputs import NONE, Floats, History, Ints, Mask, Query, Strategy
 from app.engine.ranking import recommend
 from app.engine.snapshot import Snapshot
+
+# Where there are plays to learn from, raw sound has to earn its weight.
+START = fixed_blend(sound_neighbours=0.2, sound_taste=0.5, fine_taste=2)
 
 _LISTENERS_TO_LEARN = 30
 _LISTS = 8000  # to learn from; a smaller installation is split several times over
@@ -22,7 +25,7 @@ _PLAYS_HELD = 0.2
 _SONGS_HIDDEN = 0.08
 _HIDDEN_PLAYS_HELD = 0.8  # more examples of new songs, each weighted down to match
 _CUT_SHORT = 0.1  # this share of the histories is cut to a few songs, to learn about newcomers
-_MISSES_KEPT = 0.4
+_LIST_LENGTH = 96  # most candidates are misses, and a sample of them, weighted up, teaches as much
 _SCORED = 0.2  # the share of the listeners on whom the blend is scored
 _SCORED_AT = 20
 
@@ -35,7 +38,7 @@ class Split(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """Shortlisted songs, one a row."""
+    """A row for each list that holds a held-out song, as `fit_blend` takes them."""
 
     listeners: Ints
     signals: Floats
@@ -44,26 +47,33 @@ class Examples(NamedTuple):
 
 
 def learn_blend(
-    plays: sparse.csr_array, fit: Callable[[sparse.csr_array], Snapshot], rng: np.random.Generator
+    plays: sparse.csr_array,
+    described: Mask,
+    fit: Callable[[sparse.csr_array], Snapshot],
+    rng: np.random.Generator,
 ) -> tuple[Blend, dict[str, float] | None]:
     """The blend for these plays, and its score on listeners who took no part in learning it."""
     parts = []
-    for split in splits(plays, fit, rng):
+    for split in splits(plays, described, fit, rng):
         parts.append(examples(split, rng))
     if not parts:
         return fixed_blend(), None
     listeners, signals, played, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
-    if len(np.unique(listeners[played])) < _LISTENERS_TO_LEARN:
+    if len(np.unique(listeners)) < _LISTENERS_TO_LEARN:
         return fixed_blend(), _score(split, fixed_blend(), np.arange(len(split.listeners)))
     scored = np.arange(int(len(split.listeners) * _SCORED))
     others = ~np.isin(listeners, split.listeners[scored])
-    trial = fit_blend(signals[others], played[others], weights[others], fixed_blend(), rng)
-    return fit_blend(signals, played, weights, fixed_blend(), rng), _score(split, trial, scored)
+    trial = fit_blend(signals[others], played[others], weights[others], START, rng)
+    return fit_blend(signals, played, weights, START, rng), _score(split, trial, scored)
 
 
 def splits(
-    plays: sparse.csr_array, fit: Callable[[sparse.csr_array], Snapshot], rng: np.random.Generator
+    plays: sparse.csr_array,
+    described: Mask,
+    fit: Callable[[sparse.csr_array], Snapshot],
+    rng: np.random.Generator,
 ) -> Iterator[Split]:
+    """Only `described` songs, those with a sound or an artist, are hidden: nothing could find the others."""
     lengths = np.diff(plays.indptr)
     eligible = np.flatnonzero(lengths >= 2).astype(np.int32)
     if len(eligible) == 0:
@@ -74,7 +84,7 @@ def splits(
         listeners = rng.permutation(eligible)[:_LISTS]
         sampled = np.zeros(len(lengths), np.bool_)
         sampled[listeners] = True
-        hidden = rng.random(plays.shape[1]) < _SONGS_HIDDEN
+        hidden = described & (rng.random(plays.shape[1]) < _SONGS_HIDDEN)
         held = np.repeat(sampled, lengths)
         chances = np.where(hidden[plays.indices[held]], _HIDDEN_PLAYS_HELD, _PLAYS_HELD)
         held[held] = rng.random(len(chances)) < chances
@@ -87,42 +97,32 @@ def examples(split: Split, rng: np.random.Generator) -> Examples:
     """Shortlist songs for each listener as serving would, from all songs and from the new ones."""
     snapshot = split.snapshot
     new, everything = snapshot.pool(songs="new"), snapshot.everything
-    parts = [
-        (
-            np.empty(0, np.int32),
-            np.empty((0, len(snapshot.blend.linear)), np.float32),
-            np.empty(0, np.bool_),
-            np.empty(0, np.float32),
-        )
-    ]
+    shape = len(split.listeners), _LIST_LENGTH
+    signals = np.zeros((*shape, len(SIGNALS)), np.float32)
+    played, weights = np.zeros(shape, np.bool_), np.zeros(shape, np.float32)
     is_held = np.zeros(len(everything.allowed), np.bool_)
-    for row, listener in enumerate(split.listeners):
+    for row in np.flatnonzero(np.diff(split.kept.indptr) * np.diff(split.held.indptr)):
         history, held = history_of(split.kept, row), history_of(split.held, row).songs
-        if len(history.songs) == 0 or len(held) == 0:
-            continue
         heard = history.songs
         if rng.random() < _CUT_SHORT:
             few = rng.permutation(len(heard))[: rng.integers(1, 4)]
             history = History.of(heard[few], history.plays[few])
         taste = Taste(*weigh(history)[:2])
-        listed, signals = shortlist(snapshot, taste, everything, heard, SHORTLIST)
-        more, more_signals = shortlist(snapshot, taste, new, np.append(heard, listed), SHORTLIST // 4)
+        usual, usual_signals = shortlist(snapshot, taste, everything, heard, SHORTLIST)
+        extra, extra_signals = shortlist(snapshot, taste, new, np.append(heard, usual), SHORTLIST // 4)
+        listed = np.append(usual, extra)
         is_held[held] = True
-        played = is_held[np.append(listed, more)]
+        is_hit = is_held[listed]
         is_held[held] = False
-        # Most candidates are misses, and a sample of them, weighted up, teaches as much.
-        used = played | (rng.random(len(played)) < _MISSES_KEPT)
-        hit = np.where(new.allowed[np.append(listed, more)], _PLAYS_HELD / _HIDDEN_PLAYS_HELD, 1)
-        importance = np.where(played, hit, 1 / _MISSES_KEPT)[used].astype(np.float32)
-        parts.append(
-            (
-                np.full(len(importance), listener),
-                np.vstack((signals, more_signals))[used],
-                played[used],
-                importance,
-            )
-        )
-    return Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        hits = rng.permutation(np.flatnonzero(is_hit))[: _LIST_LENGTH // 2]
+        misses = rng.permutation(np.flatnonzero(~is_hit))[: _LIST_LENGTH - len(hits)]
+        used = np.append(hits, misses)
+        signals[row, : len(used)] = np.vstack((usual_signals, extra_signals))[used]
+        played[row, : len(hits)] = True
+        weights[row, : len(hits)] = np.where(new.allowed[listed[hits]], _PLAYS_HELD / _HIDDEN_PLAYS_HELD, 1)
+        weights[row, len(hits) : len(used)] = np.count_nonzero(~is_hit) / max(len(misses), 1)
+    useful = played.any(axis=1)
+    return Examples(split.listeners[useful], signals[useful], played[useful], weights[useful])
 
 
 def history_of(plays: sparse.csr_array, listener: int) -> History:

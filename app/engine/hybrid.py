@@ -7,17 +7,18 @@ import numpy as np
 
 from app.engine.blend import Blend, logistic
 from app.engine.inputs import NO_SONGS, Floats, Ints, Pool
-from app.engine.orders import GROWTH, Batch
-from app.engine.signals import closest_to_taste, gather, resemblance
-from app.engine.snapshot import Snapshot
+from app.engine.orders import GROWTH, Batch, cosines
+from app.engine.signals import fit_to_taste, gather
+from app.engine.snapshot import Model, Snapshot
+from app.engine.tastes import lift_neglected_taste
 
 SHORTLIST = 256
 _NARROW_SCAN = 8000  # songs of a narrow pool compared with the listener's taste
+_POPULARITY_IN_SCAN = 0.1
 _DISLIKES_COMPARED = 32
 # In log-odds.
 _DISLIKE_PENALTY = 1.0
-_AVOID_PENALTY = 8.0
-_GENRE_BONUS = 4.0
+_LEAST_FORCE = 6.0
 
 
 class Taste(NamedTuple):
@@ -31,20 +32,13 @@ class Taste(NamedTuple):
 
 
 def shortlist(snapshot: Snapshot, taste: Taste, pool: Pool, banned: Ints, size: int) -> tuple[Ints, Floats]:
-    fillers = pool.by_popularity
-    if size < len(fillers) < len(snapshot.everything.by_popularity) // 2:
-        # Few of the history's neighbours pass a narrow filter, so look through what does.
-        close = closest_to_taste(
-            snapshot.model, taste.songs, taste.weights, fillers[:_NARROW_SCAN], size // 2
-        )
-        fillers = np.concatenate((close, fillers[: len(banned) + size]))
     return gather(
         snapshot.model,
         taste.songs,
         taste.weights,
         pool.allowed,
         banned,
-        fillers,
+        pool.by_popularity,
         size,
         snapshot.song_marks,
         snapshot.artist_marks,
@@ -54,18 +48,61 @@ def shortlist(snapshot: Snapshot, taste: Taste, pool: Pool, banned: Ints, size: 
 def batches(snapshot: Snapshot, blend: Blend, taste: Taste, pool: Pool, banned: Ints) -> Iterator[Batch]:
     """Rank one shortlist, then a longer one of what is left, and so on."""
     model, size, ceiling = snapshot.model, SHORTLIST, np.inf
+    if taste.genres is not None:
+        # The history may lead nowhere near these genres, so their songs come in as fillers.
+        fit = cosines(snapshot.genres.vectors, taste.genres)[pool.by_popularity]
+        pool, size = _best_first(pool, fit), GROWTH * size
+    elif size < len(pool.by_popularity) < len(snapshot.everything.by_popularity) // 2:
+        # Few of the history's neighbours pass a narrow filter, so look through what does.
+        among = pool.by_popularity[:_NARROW_SCAN]
+        fit = fit_to_taste(model.sound, model.factors, taste.songs, taste.weights, among)
+        pool, size = _best_first(pool, fit + _POPULARITY_IN_SCAN * np.log1p(model.audience[among])), 2 * size
     while True:
         songs, signals = shortlist(snapshot, taste, pool, banned, size)
         log_odds = blend.score(signals)
-        if len(taste.disliked):
-            log_odds -= _DISLIKE_PENALTY * resemblance(model, songs, taste.disliked[-_DISLIKES_COMPARED:])
-        if len(taste.avoided):
-            log_odds -= _AVOID_PENALTY * resemblance(model, songs, taste.avoided)
-        if taste.genres is not None:
-            log_odds += _GENRE_BONUS * (snapshot.genres.vectors[songs] @ taste.genres - 1)
         order = (-log_odds).argsort()
+        lifted = lift_neglected_taste(
+            model.factors, taste.songs, taste.weights, songs, order, log_odds
+        ) or lift_neglected_taste(model.sound, taste.songs, taste.weights, songs, order, log_odds)
+        if lifted or len(taste.disliked) or len(taste.avoided) or taste.genres is not None:
+            log_odds -= _penalties(snapshot, taste, songs, log_odds)
+            order = (-log_odds).argsort()
         scores = np.minimum(logistic(log_odds[order]), ceiling)
         yield Batch(songs[order], scores, signals.take(order, axis=0))
         if len(songs) < size:
             return
         banned, size, ceiling = np.concatenate((banned, songs)), size * GROWTH, scores[-1]
+
+
+def _penalties(snapshot: Snapshot, taste: Taste, songs: Ints, log_odds: Floats) -> Floats:
+    """A dislike nudges. What a request asks for outright must be able to overturn any history."""
+    penalties = np.zeros(len(songs), np.float32)
+    if len(taste.disliked):
+        penalties += _DISLIKE_PENALTY * _resemblance(
+            snapshot.model, songs, taste.disliked[-_DISLIKES_COMPARED:]
+        )
+    if len(songs) and (len(taste.avoided) or taste.genres is not None):
+        force = max(np.ptp(log_odds), _LEAST_FORCE)
+        penalties += force * _resemblance(snapshot.model, songs, taste.avoided)
+        if taste.genres is not None:
+            fit = snapshot.genres.vectors[songs] @ taste.genres
+            penalties += 1.5 * force * (fit.max() - fit)
+    return penalties
+
+
+def _resemblance(model: Model, listed: Ints, others: Ints) -> Floats:
+    """From 0 to 1, how much each listed song is like the nearest of `others`, by sound or by audience."""
+    by_sound, by_audience = (
+        (vectors[others] @ vectors[listed].T).max(axis=0, initial=0)
+        for vectors in (model.sound, model.factors)
+    )
+    return np.square(np.maximum(by_sound, by_audience))
+
+
+def _best_first(pool: Pool, fit: Floats) -> Pool:
+    """Bring forward the best of the pool's first songs, which `fit` scores. They keep their order."""
+    count = min(SHORTLIST, len(fit))
+    best = np.zeros(len(pool.by_popularity), np.bool_)
+    if count:
+        best[: len(fit)] = fit >= np.partition(fit, -count)[-count]
+    return Pool(pool.allowed, np.concatenate((pool.by_popularity[best], pool.by_popularity[~best])))

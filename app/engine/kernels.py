@@ -1,4 +1,4 @@
-"""Compilation settings, and the two steps that the compiled loops share."""
+"""Compilation settings, and the steps that the compiled loops share."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -9,7 +9,12 @@ import numpy as np
 from app.engine.inputs import Floats, Ints
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_OPTIONS = {"cache": True, "fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
+_OPTIONS = {
+    "cache": True,
+    "no_cfunc_wrapper": True,
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "error_model": "numpy",
+}
 
 # A positive float's leading bits sort as the float does. These tell values about 9% apart.
 _BUCKET_SHIFT = 20
@@ -26,7 +31,29 @@ def parallel_kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(nogil=True, **_OPTIONS)(function))
 
 
-@kernel
+def step(function: _Function) -> _Function:
+    """Compile a part of a kernel. Python never calls it, which saves compiling the wrappers."""
+    options = _OPTIONS | {"cache": False, "no_cpython_wrapper": True}
+    return cast(_Function, numba.njit(**options)(function))
+
+
+@step
+def direction(vectors: Floats, songs: Ints, weights: Floats) -> Floats:
+    """The weighted sum of some songs' vectors, scaled to length 1."""
+    total = np.zeros(vectors.shape[1], np.float32)
+    for place in range(len(songs)):
+        song, weight = songs[place], weights[place]
+        for dimension in range(len(total)):
+            total[dimension] += weight * vectors[song, dimension]
+    length = np.float32(1e-12)
+    for dimension in range(len(total)):
+        length += total[dimension] * total[dimension]
+    for dimension in range(len(total)):
+        total[dimension] /= np.sqrt(length)
+    return total
+
+
+@step
 def dot(vectors: Floats, song: int, other: Floats) -> np.float32:
     total = np.float32(0)
     for dimension in range(len(other)):
@@ -45,7 +72,7 @@ def strongest(values: Floats, count: int) -> Ints:
     top = 0
     for place in range(len(bits)):
         bucket = max(bits[place] >> _BUCKET_SHIFT, 0)
-        sizes[bucket] += 1
+        sizes[np.uint32(bucket)] += 1
         top = max(top, bucket)
     edge, room = top, count
     while edge > 0 and sizes[edge] <= room:
@@ -59,7 +86,7 @@ def strongest(values: Floats, count: int) -> Ints:
     for place in range(len(bits)):
         bucket = bits[place] >> _BUCKET_SHIFT
         at_edge = (bucket == edge) & (room > 0)
-        places[found] = place
+        places[np.uint32(found)] = place
         found += (bucket > edge) | at_edge
         room -= at_edge
     return places[:found]

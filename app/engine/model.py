@@ -16,7 +16,6 @@ _LONGEST_ROW = 1000  # a row costs the square of its length, so a longer one kee
 _FEW_LISTENERS = 10
 _LONGEST_ROW_OF_FEW = 100
 _SOUND_RIDGE = 3.0
-_SOUND_IN_SONGS = 1.0  # a guess from the sound counts as much as this many songs by the same artist
 _USUAL_ROW = 20
 _LONG_ROWS_FADE = 0.15
 
@@ -50,7 +49,7 @@ def fit_model(
         factors = colistening.factors(listening, rng)
         placed = factors.any(axis=1)
         lender = Lender(
-            from_sound=_fit_from_sound(sound, factors, audience),
+            from_sound=_fit_from_sound(sound, factors),
             artist_factors=np.asarray(credits.T @ factors, np.float32),
             artist_totals=np.stack((credits.T @ placed, artist_audience), axis=1).astype(np.float32),
         )
@@ -81,18 +80,16 @@ def describe(model: Model, lender: Lender, songs: Ints) -> None:
     totals[credited] = lender.artist_totals[artists[credited]]
     artist_size, artist_audience = totals.T
     sound = model.sound[songs]
-    guess = sound @ lender.from_sound[:-1] + lender.from_sound[-1]
     has_sound = sound.any(axis=1)
 
     borrows = model.together[songs, 0] == NONE
-    borrowed = _SOUND_IN_SONGS * has_sound[borrows, None] * guess[borrows, :-1]
+    borrowed = (sound[borrows] @ lender.from_sound[:-1] + lender.from_sound[-1]) * has_sound[borrows, None]
     borrowed[credited[borrows]] += lender.artist_factors[artists[borrows & credited]]
     model.factors[songs[borrows]] = unit(borrowed)
 
     traits = {
         "popularity": np.log1p(audience),
         "unplayed": audience == 0,
-        "expected_popularity": guess[:, -1] * (audience == 0),
         "artist_popularity": np.log1p(artist_audience),
         "artist_size": np.log1p(artist_size),
         "share_of_artist": np.sqrt(np.minimum(audience / (artist_audience + 1), 1)) * credited,
@@ -102,14 +99,12 @@ def describe(model: Model, lender: Lender, songs: Ints) -> None:
     model.traits[songs] = np.stack([traits[name] for name in TRAITS], axis=1)
 
 
-def _fit_from_sound(sound: Floats, factors: Floats, audience: Floats) -> Floats:
-    """Ridge regression from the sound of played songs to their factors and their popularity."""
+def _fit_from_sound(sound: Floats, factors: Floats) -> Floats:
+    """Ridge regression from the sound of played songs to their factors."""
     known = factors.any(axis=1) & sound.any(axis=1)
     inputs = np.column_stack((sound[known], np.ones(known.sum(), np.float32)))
-    popularity = np.log1p(audience[known])
-    targets = np.column_stack((factors[known], popularity - popularity.sum() / max(len(popularity), 1)))
     gram = inputs.T @ inputs + _SOUND_RIDGE * np.eye(inputs.shape[1])
-    return np.linalg.solve(gram, inputs.T @ targets).astype(np.float32)
+    return np.linalg.solve(gram, inputs.T @ factors[known]).astype(np.float32)
 
 
 def _listening_rows(plays: sparse.csr_array, sessions: sparse.csr_array | None) -> sparse.csr_array:

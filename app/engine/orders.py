@@ -82,5 +82,5 @@ def cosines(vectors: Floats, direction: Floats) -> Floats:
     """Unlike a BLAS product, this rounds every row alike, so equal vectors really tie."""
     result = np.empty(len(vectors), np.float32)
     for song in range(len(vectors)):
-        result[song] = dot(vectors, song, direction)
+        result[song] = dot(vectors, np.int32(song), direction)
     return result

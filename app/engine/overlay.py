@@ -9,7 +9,7 @@ import numpy as np
 from app.engine import sound
 from app.engine.build import sound_spaces
 from app.engine.inputs import NONE, Catalogue, Floats, Ints, Mask, Vectors
-from app.engine.kernels import kernel
+from app.engine.kernels import kernel, step
 from app.engine.model import describe
 from app.engine.snapshot import Snapshot
 
@@ -125,7 +125,7 @@ def _link(alike: Ints, weights: Floats, songs: Ints, cosines: Floats, above: flo
                         _insert(alike[owner], weights[owner], guest, cosine)
 
 
-@kernel
+@step
 def _insert(alike: Ints, weights: Floats, song: int, cosine: float) -> None:
     for other in alike:
         if other == song:

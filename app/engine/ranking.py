@@ -20,7 +20,7 @@ from app.engine.sound import pearson_form
 
 # Similarity is about the song, not about what its listeners would play next, so these are not learned.
 _SIMILARITY = {
-    "both": fixed_blend(regression=1, cosine=4, artist_songs=0.5, fine_taste=2, popularity=0.05),
+    "both": fixed_blend(regression=1, cosine=4, sound_taste=3, artist_songs=0.5, popularity=0.05),
     "listeners": fixed_blend(
         regression=1,
         cosine=4,

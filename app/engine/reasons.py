@@ -11,7 +11,7 @@ REASONS = ("listened_together", "sounds_like", "same_artist", "taste_profile", "
 LISTENED_TOGETHER, SOUNDS_LIKE, SAME_ARTIST, TASTE_PROFILE, POPULAR = range(5)
 
 _VARIANTS = np.stack(
-    [without("co-listening"), without("sound"), without("same artist"), without("taste"), without()]
+    [without("co-listening", "taste"), without("sound"), without("same artist"), without("taste"), without()]
 )[:, None, :]
 _SOUNDS_ALIKE = 0.2  # the least cosine that deserves the words
 _MATTERS = 0.05  # log-odds
@@ -29,43 +29,45 @@ def explain(
 def _choose(
     model: Model, listed: Ints, scores: Floats, songs: Ints, weights: Floats, marks: Ints
 ) -> tuple[Ints, Ints]:
-    evidence = np.zeros((len(listed), 3), np.float32)
-    sources = np.empty((len(listed), 3), np.int32)
-    for place, song in enumerate(listed):
-        marks[song] = place + 1
-    for index, source in enumerate(songs):
-        for edge, song in enumerate(model.together[source]):
-            if song != NONE and marks[song] != 0:
-                place = marks[song] - 1
-                strengths = model.together_weights[source, edge]
-                strength = weights[index] * (strengths[0] + strengths[1])
-                if strength > evidence[place, LISTENED_TOGETHER]:
-                    evidence[place, LISTENED_TOGETHER], sources[place, LISTENED_TOGETHER] = strength, source
+    together, strengths, sounds, artists = model.together, model.together_weights, model.sound, model.artists
+    evidence, sources = np.zeros(len(listed) + 1, np.float32), np.zeros(len(listed) + 1, np.int32)
+    for place in range(len(listed)):
+        marks[listed[place]] = place + 1
+    for index in range(len(songs)):
+        source = np.uint32(songs[index])
+        for edge in range(together.shape[1]):
+            if together[source, edge] == NONE:
+                break
+            mark = marks[np.uint32(together[source, edge])]
+            if mark:
+                strength = weights[index] * (strengths[source, edge, 0] + strengths[source, edge, 1])
+                if strength > evidence[mark]:
+                    evidence[mark], sources[mark] = strength, source
 
-    reasons, because = np.empty(len(listed), np.int32), np.empty(len(listed), np.int32)
-    for place, song in enumerate(listed):
+    reasons, because = np.zeros(len(listed), np.int32), np.zeros(len(listed), np.int32)
+    for place in range(len(listed)):
+        song, score = listed[place], scores[-1, place]
         marks[song] = 0
-        artist, sound = model.artists[song], model.sound[song]
-        for index, source in enumerate(songs):
-            if source == song:
-                continue
-            if (
-                artist != NONE
-                and model.artists[source] == artist
-                and weights[index] > evidence[place, SAME_ARTIST]
-            ):
-                evidence[place, SAME_ARTIST], sources[place, SAME_ARTIST] = weights[index], source
-            cosine = dot(model.sound, source, sound)
-            if cosine > max(evidence[place, SOUNDS_LIKE], _SOUNDS_ALIKE):
-                evidence[place, SOUNDS_LIKE], sources[place, SOUNDS_LIKE] = cosine, source
-
         # A reason that can name a song says more than the listener's taste as a whole.
-        score = scores[-1, place]
         reasons[place] = TASTE_PROFILE if score - scores[TASTE_PROFILE, place] > _MATTERS else POPULAR
-        because[place] = NONE
-        furthest = _MATTERS
-        for reason in range(TASTE_PROFILE):
-            if evidence[place, reason] > 0 and score - scores[reason, place] > furthest:
-                furthest = score - scores[reason, place]
-                reasons[place], because[place] = reason, sources[place, reason]
+        because[place], lowest = NONE, score - _MATTERS
+        if evidence[place + 1] > 0 and scores[LISTENED_TOGETHER, place] < lowest:
+            reasons[place], because[place] = LISTENED_TOGETHER, sources[place + 1]
+            lowest = scores[LISTENED_TOGETHER, place]
+        if artists[song] != NONE and scores[SAME_ARTIST, place] < lowest:
+            heaviest = 0.0
+            for index in range(len(songs)):
+                if (
+                    artists[songs[index]] == artists[song]
+                    and songs[index] != song
+                    and weights[index] > heaviest
+                ):
+                    reasons[place], because[place] = SAME_ARTIST, songs[index]
+                    heaviest, lowest = weights[index], scores[SAME_ARTIST, place]
+        if scores[SOUNDS_LIKE, place] < lowest:
+            nearest, sound = _SOUNDS_ALIKE, sounds[song]
+            for source in songs:
+                cosine = dot(sounds, source, sound)
+                if source != song and cosine > nearest:
+                    reasons[place], because[place], nearest = SOUNDS_LIKE, source, cosine
     return reasons, because

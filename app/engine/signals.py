@@ -1,144 +1,96 @@
-"""From a listener's history to a shortlist of songs and their signals.
-
-The work depends on the length of the history, never on the size of the catalogue: each song or
-artist that the history reaches gets a slot in a small table, and `marks` maps rows to slots.
-"""
+"""From a listener's history to a shortlist of songs and their signals."""
 
 import numpy as np
 
+from app.engine import walks
 from app.engine.blend import SIGNALS, TRAITS
 from app.engine.inputs import NONE, Floats, Ints, Mask
-from app.engine.kernels import dot, kernel, strongest
+from app.engine.kernels import direction, dot, kernel, step, strongest
 from app.engine.snapshot import Model
-
-# Columns of the table of songs. The first six are also the first six signals.
-_REGRESSION, _COSINE, _COSINE_SQUARED, _WALK, _VOTES, _SOUND, _ARTIST, _TAKEN = range(8)
-# Columns of the table of artists.
-_ARTIST_REGRESSION, _ARTIST_COSINE, _OWN_WEIGHT, _OWN_SONGS = range(4)
 
 _SIGNALS, _FIRST_TRAIT = len(SIGNALS), len(SIGNALS) - len(TRAITS)
 _BROAD_RANK = 16
-_ARTISTS_FOLLOWED = 32
-_SONGS_PER_ARTIST = 12
-_NEWEST_PER_ARTIST = 2
-_ARTIST_SCAN = 1000  # how far down an artist's songs to look for allowed ones
+_SOUND_SHARE, _ARTIST_SHARE, _FILLER_SHARE = 0.1, 0.35, 0.1  # of a shortlist
 
 
-@kernel
-def _slot(row: int, marks: Ints, rows: Ints) -> np.uint32:
-    """The row's slot, given on first use. Slot 0 is never used, so `rows[0]` counts the others."""
-    slot = marks[np.uint32(row)]
-    fresh = slot == 0
-    rows[rows[0] + 1] = row
-    rows[0] += fresh
-    slot = rows[0] if fresh else slot
-    marks[np.uint32(row)] = slot
-    return np.uint32(slot)
+@step
+def _take(
+    values: Floats, rows: Ints, table: Floats, allowed: Mask, listed: Ints, count: int, until: int
+) -> int:
+    """Fill `listed` from `count` to `until` with the free songs of the highest `values`, given by slot."""
+    for slot in range(len(values)):
+        values[slot] *= (table[slot, walks.TAKEN] == 0) & allowed[np.uint32(rows[slot])]
+    for slot in strongest(values, until - count):
+        table[slot, walks.TAKEN] = 1
+        listed[count] = rows[slot]
+        count += 1
+    return count
 
 
-@kernel
-def _follow_songs(model: Model, songs: Ints, weights: Floats, marks: Ints, rows: Ints, table: Floats) -> None:
-    together, strengths = model.together, model.together_weights
-    alike, cosines = model.alike, model.alike_weights
-    for song, weight in zip(songs, weights):  # noqa: B905 (numba's zip has no `strict`)
-        walk = weight / np.sqrt(model.audience[song] + np.float32(1))
-        for edge in range(together.shape[1]):
-            if together[song, edge] == NONE:
-                break
-            slot, cosine = _slot(together[song, edge], marks, rows), strengths[song, edge, 1]
-            table[slot, _REGRESSION] += weight * strengths[song, edge, 0]
-            table[slot, _COSINE] += weight * cosine
-            table[slot, _COSINE_SQUARED] += weight * cosine * cosine
-            table[slot, _WALK] += walk * cosine
-            table[slot, _VOTES] += weight
-        for edge in range(alike.shape[1]):
-            if alike[song, edge] == NONE:
-                break
-            table[_slot(alike[song, edge], marks, rows), _SOUND] += weight * cosines[song, edge] ** 2
+@step
+def _column(table: Floats, column: int, used: int) -> Floats:
+    values = np.zeros(used, np.float32)
+    for slot in range(used):
+        values[slot] = table[slot, column]
+    return values
 
 
-@kernel
-def _follow_artists(model: Model, songs: Ints, weights: Floats, marks: Ints) -> tuple[Ints, Floats]:
-    related, strengths = model.related, model.related_weights
-    rows = np.zeros(len(songs) * (related.shape[1] + 1) + 2, np.int32)
-    table = np.zeros((len(rows), 4), np.float32)
-    for place, song in enumerate(songs):
-        if model.artists[song] != NONE:
-            slot = _slot(model.artists[song], marks, rows)
-            table[slot, _OWN_WEIGHT] += weights[place]
-            table[slot, _OWN_SONGS] += 1
-    for own in range(1, rows[0] + 1):
-        artist, weight = rows[own], np.sqrt(table[own, _OWN_WEIGHT])
-        for edge in range(related.shape[1]):
-            if related[artist, edge] == NONE:
-                break
-            slot = _slot(related[artist, edge], marks, rows)
-            table[slot, _ARTIST_REGRESSION] += weight * strengths[artist, edge, 0]
-            table[slot, _ARTIST_COSINE] += weight * strengths[artist, edge, 1]
-    return rows, table
-
-
-@kernel
-def _reach_artists_songs(
-    model: Model, artists: Ints, of_artists: Floats, allowed: Mask, marks: Ints, rows: Ints, table: Floats
-) -> None:
-    """Reach the best-known and the newest songs of the artists closest to the listener."""
-    closeness = np.zeros(artists[0] + 1, np.float32)
-    for slot in range(1, len(closeness)):
-        closeness[slot] = of_artists[slot, _OWN_WEIGHT] + of_artists[slot, _ARTIST_REGRESSION]
-    for slot in strongest(closeness, _ARTISTS_FOLLOWED):
-        start, stop = model.artist_starts[artists[slot]], model.artist_starts[artists[slot] + 1]
-        found = 0
-        for song in model.artist_songs[start : min(stop, start + _ARTIST_SCAN)]:
-            if allowed[song] and table[marks[song], _TAKEN] == 0:
-                found += 1
-                table[_slot(song, marks, rows), _ARTIST] = closeness[slot] / (found + 2)
-                if found == _SONGS_PER_ARTIST:
-                    break
-        for song in model.artist_songs[max(start, stop - _NEWEST_PER_ARTIST) : stop]:
-            if model.audience[song] == 0:
-                table[_slot(song, marks, rows), _ARTIST] = closeness[slot] / 4
-
-
-@kernel
-def _shortlist(rows: Ints, table: Floats, allowed: Mask, size: int) -> Ints:
-    """The slots of the strongest songs by each source. What one source leaves unused goes to the next."""
-    chosen = np.empty(size, np.int32)
-    values = np.zeros(rows[0] + 1, np.float32)
-    for slot in range(1, len(values)):
-        table[slot, _TAKEN] += not allowed[rows[slot]]
-    count = 0
-    for column, filled in (
-        (_SOUND, 0.12),
-        (_ARTIST, 0.45),
-        (_REGRESSION, 0.75),
-        (_COSINE, 1.0),
-        (_SOUND, 1.0),
-    ):
-        if count == size:
-            break
-        for slot in range(len(values)):
-            values[slot] = table[slot, column] * (table[slot, _TAKEN] == 0)
-        for slot in strongest(values, int(size * filled) - count):
-            table[slot, _TAKEN] = 1
-            chosen[count] = slot
-            count += 1
-    return chosen[:count]
-
-
-@kernel
-def _taste(vectors: Floats, songs: Ints, weights: Floats, width: int) -> Floats:
-    """The direction of the weighted sum of some songs' vectors, over their first `width` dimensions."""
-    taste = np.zeros(width, np.float32)
-    for place, song in enumerate(songs):
-        for dimension in range(width):
-            taste[dimension] += weights[place] * vectors[song, dimension]
-    length = np.float32(1e-12)
-    for dimension in range(width):
-        length += taste[dimension] ** 2
-    for dimension in range(width):
-        taste[dimension] /= np.sqrt(length)
-    return taste
+@step
+def _signals(
+    model: Model,
+    songs: Ints,
+    weights: Floats,
+    listed: Ints,
+    table: Floats,
+    of_artists: Floats,
+    song_marks: Ints,
+    artist_marks: Ints,
+) -> Floats:
+    """A row for each listed song, in the order of `blend.SIGNALS`."""
+    sounds, factors, traits, artists, starts = (
+        model.sound,
+        model.factors,
+        model.traits,
+        model.artists,
+        model.artist_starts,
+    )
+    sound, taste = direction(sounds, songs, weights), direction(factors, songs, weights)
+    broad_length = np.float32(1e-12)
+    for dimension in range(_BROAD_RANK):
+        broad_length += taste[dimension] * taste[dimension]
+    length = np.float32(max(len(songs), 1))
+    damping, log_length = np.float32(1) / np.sqrt(length), np.log(length)
+    signals = np.zeros((len(listed), _SIGNALS), np.float32)
+    # Each array has a short loop of its own, in which the CPU can wait for many rows at once.
+    for place in range(len(listed)):
+        signals[place, 6] = dot(sounds, listed[place], sound)
+    for place in range(len(listed)):
+        song, along, own = np.uint32(listed[place]), np.float32(0), np.float32(1e-6)
+        for dimension in range(_BROAD_RANK):
+            along += factors[song, dimension] * taste[dimension]
+            own += factors[song, dimension] * factors[song, dimension]
+        signals[place, 12] = along / np.sqrt(own * broad_length)
+        signals[place, 13] = dot(factors, listed[place], taste)
+    for place in range(len(listed)):
+        for trait in range(_SIGNALS - _FIRST_TRAIT):
+            signals[place, _FIRST_TRAIT + trait] = traits[np.uint32(listed[place]), trait]
+    for place in range(len(listed)):
+        song = np.uint32(listed[place])
+        slot = np.uint32(song_marks[song])
+        for column in range(walks.SOUND + 1):
+            signals[place, column] = np.sqrt(table[slot, column] * damping)
+        signals[place, 14] = log_length
+        artist = artists[song]
+        if artist != NONE:
+            slot = np.uint32(artist_marks[artist])
+            signals[place, 7] = np.sqrt(np.sqrt(of_artists[slot, walks.OWN_WEIGHT]))
+            signals[place, 8] = np.sqrt(of_artists[slot, walks.OWN_WEIGHT] / length)
+            signals[place, 9] = of_artists[slot, walks.OWN_SONGS] / np.float32(
+                starts[artist + 1] - starts[artist] + 1
+            )
+            signals[place, 10] = np.sqrt(of_artists[slot, walks.ARTIST_REGRESSION] * damping)
+            signals[place, 11] = np.sqrt(of_artists[slot, walks.ARTIST_COSINE] * damping)
+    return signals
 
 
 @kernel
@@ -150,90 +102,67 @@ def gather(
     banned: Ints,
     fillers: Ints,
     size: int,
-    song_marks: Ints,
+    marks: Ints,
     artist_marks: Ints,
 ) -> tuple[Ints, Floats]:
     """Shortlist `size` allowed songs, or all there are, and return them with their signals.
 
-    The history is `songs` with their `weights`. At least a tenth of the list comes from the head of
-    `fillers`, which must all be allowed.
+    The history is `songs` with their `weights`. Each source has a share of the list, and passes on what
+    it cannot fill. The last is `fillers`, which must all be allowed.
     """
     reach = len(songs) * (model.together.shape[1] + model.alike.shape[1]) + len(banned) + size
-    rows = np.zeros(reach + _ARTISTS_FOLLOWED * (_SONGS_PER_ARTIST + _NEWEST_PER_ARTIST) + 2, np.int32)
+    rows = np.zeros(reach + walks.MOST_BY_ARTISTS + 2, np.int32)
     table = np.zeros((len(rows), 8), np.float32)
+    listed = np.zeros(size, np.int32)
+    used, count, sourced = np.int64(1), np.int64(0), size - int(size * _FILLER_SHARE)
     for song in banned:
-        table[_slot(song, song_marks, rows), _TAKEN] = 1
-    _follow_songs(model, songs, weights, song_marks, rows, table)
-    artists, of_artists = _follow_artists(model, songs, weights, artist_marks)
-    _reach_artists_songs(model, artists, of_artists, allowed, song_marks, rows, table)
+        slot, used = walks.slot_of(song, marks, rows, used)
+        table[slot, walks.TAKEN] = 1
 
-    listed = np.empty(size, np.int32)
-    count = 0
-    for slot in _shortlist(rows, table, allowed, size - size // 10):
-        listed[count] = rows[slot]
-        count += 1
+    artists, of_artists = walks.follow_artists(model, songs, weights, artist_marks)
+    if len(songs):
+        used = walks.follow_artists_songs(model, artists, of_artists, allowed, marks, rows, table, used)
+        count = _take(
+            _column(table, np.int64(walks.ARTIST), used),
+            rows,
+            table,
+            allowed,
+            listed,
+            count,
+            int(size * _ARTIST_SHARE),
+        )
+        used = walks.follow_sound(model.alike, model.alike_weights, songs, weights, marks, rows, table, used)
+        by_sound = _column(table, np.int64(walks.SOUND), used)
+        count = _take(by_sound, rows, table, allowed, listed, count, count + int(size * _SOUND_SHARE))
+        used = walks.follow_listeners(model, songs, weights, marks, rows, table, used)
+        together = np.zeros(used, np.float32)
+        for slot in range(used):
+            together[slot] = table[slot, walks.REGRESSION] + np.float32(0.1) * table[slot, walks.COSINE]
+        count = _take(together, rows, table, allowed, listed, count, sourced)
+        if count < sourced:
+            count = _take(by_sound, rows, table, allowed, listed, count, sourced)
     for song in fillers:
         if count == size:
             break
-        if table[song_marks[song], _TAKEN] == 0:
-            table[_slot(song, song_marks, rows), _TAKEN] = 1
+        slot, used = walks.slot_of(song, marks, rows, used)
+        if table[slot, walks.TAKEN] == 0:
+            table[slot, walks.TAKEN] = 1
             listed[count] = song
             count += 1
 
-    sound = _taste(model.sound, songs, weights, model.sound.shape[1])
-    broad = _taste(model.factors, songs, weights, _BROAD_RANK)
-    fine = _taste(model.factors, songs, weights, model.factors.shape[1])
-    length = np.float32(max(len(songs), 1))
-    damping, log_length = 1 / np.sqrt(length), np.log(length)
-    signals = np.zeros((count, _SIGNALS), np.float32)
-    for place in range(count):
-        song = listed[place]
-        for column in range(_SOUND + 1):
-            signals[place, column] = np.sqrt(table[song_marks[song], column] * damping)
-        signals[place, 6] = dot(model.sound, song, sound)
-        artist = model.artists[song]
-        if artist != NONE and artist_marks[artist] != 0:
-            slot = artist_marks[artist]
-            artist_size = model.artist_starts[artist + 1] - model.artist_starts[artist]
-            signals[place, 7] = np.sqrt(np.sqrt(of_artists[slot, _OWN_WEIGHT]))
-            signals[place, 8] = np.sqrt(of_artists[slot, _OWN_WEIGHT] / length)
-            signals[place, 9] = of_artists[slot, _OWN_SONGS] / (artist_size + 1)
-            signals[place, 10] = np.sqrt(of_artists[slot, _ARTIST_REGRESSION] * damping)
-            signals[place, 11] = np.sqrt(of_artists[slot, _ARTIST_COSINE] * damping)
-        signals[place, 12] = dot(model.factors, song, broad)
-        signals[place, 13] = dot(model.factors, song, fine)
-        signals[place, 14] = log_length
-        for trait in range(_SIGNALS - _FIRST_TRAIT):
-            signals[place, _FIRST_TRAIT + trait] = model.traits[song, trait]
-
-    for slot in range(1, rows[0] + 1):
-        song_marks[rows[slot]] = 0
-    for slot in range(1, artists[0] + 1):
-        artist_marks[artists[slot]] = 0
+    signals = _signals(model, songs, weights, listed[:count], table, of_artists, marks, artist_marks)
+    for slot in range(1, used):
+        marks[np.uint32(rows[slot])] = 0
+    for slot in range(1, len(artists)):
+        artist_marks[np.uint32(artists[slot])] = 0
     return listed[:count], signals
 
 
 @kernel
-def closest_to_taste(model: Model, songs: Ints, weights: Floats, among: Ints, count: int) -> Ints:
-    """About the `count` songs of `among` that best fit the history as a whole, in their given order."""
-    sound = _taste(model.sound, songs, weights, model.sound.shape[1])
-    fine = _taste(model.factors, songs, weights, model.factors.shape[1])
-    fit = np.empty(len(among), np.float32)
-    for place, song in enumerate(among):
-        fit[place] = np.exp(4 * (dot(model.sound, song, sound) + dot(model.factors, song, fine)))
-    places = strongest(fit, count)
-    for index, place in enumerate(places):
-        places[index] = among[place]
-    return places
-
-
-@kernel
-def resemblance(model: Model, listed: Ints, others: Ints) -> Floats:
-    """From 0 to 1, how much each listed song is like the nearest of `others`, by sound or by audience."""
-    result = np.zeros(len(listed), np.float32)
-    for other in others:
-        sound, factors = model.sound[other], model.factors[other]
-        for place, song in enumerate(listed):
-            nearness = max(dot(model.sound, song, sound), dot(model.factors, song, factors), np.float32(0))
-            result[place] = max(result[place], nearness**2)
-    return result
+def fit_to_taste(sounds: Floats, factors: Floats, songs: Ints, weights: Floats, among: Ints) -> Floats:
+    """How well each of `among` fits the history as a whole."""
+    sound, taste = direction(sounds, songs, weights), direction(factors, songs, weights)
+    fit = np.zeros(len(among), np.float32)
+    for place in range(len(among)):
+        fit[place] = np.float32(0.3) * dot(sounds, among[place], sound) + dot(factors, among[place], taste)
+    return fit

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.engine.blend import Blend
+from app.engine.blend import SIGNALS, Blend
 from app.engine.inputs import NONE, Floats, Ints, Mask, Pool, Songs
 from app.engine.sound import Encoder
 
@@ -52,7 +52,7 @@ class Shelf(NamedTuple):
 class Lender(NamedTuple):
     """What a song that nobody has played borrows from its sound and its artist."""
 
-    from_sound: Floats  # (width + 1, rank + 1) a linear map, with intercept, to factors and popularity
+    from_sound: Floats  # (width + 1, rank) a linear map to factors, its intercept last
     artist_factors: Floats  # (artists, rank) summed over each artist's played songs
     artist_totals: Floats  # (artists, 2) played songs, and listeners
 
@@ -135,12 +135,19 @@ class Snapshot:
         parts |= {f"encoder{number}": encoder for number, encoder in enumerate(self.encoders.values())}
         for name, part in parts.items():
             save_arrays(folder, name, part)
-        facts = {"spaces": list(self.encoders), "quality": self.quality, "timings": self.timings}
+        facts: dict[str, Any] = {
+            "spaces": list(self.encoders),
+            "quality": self.quality,
+            "timings": self.timings,
+        }
+        facts["signals"] = SIGNALS
         (folder / "snapshot.json").write_text(json.dumps(facts))
 
     @classmethod
     def load(cls, folder: Path) -> "Snapshot":
         facts = json.loads((folder / "snapshot.json").read_text())
+        if facts["signals"] != list(SIGNALS):
+            raise ValueError("This snapshot was built by a version of Segue with other signals.")
         return cls(
             **{name: map_arrays(folder, name, kind) for name, kind in _PARTS.items()},
             encoders={

@@ -9,6 +9,7 @@ from app.engine.inputs import NONE, Floats, Ints, Vectors
 GENRE_SPACE = "genre probabilities"  # stands in for an embedding where a song has nothing else
 UNRELATED = 1e-6  # the cosine of songs that share no space
 ANY_COSINE = -2.0
+_GENRES_BESIDE_EMBEDDING = 0.4
 _MAX_DIMENSIONS = 128
 _SAMPLE = 50_000
 _EXACT_UP_TO = 20_000
@@ -63,6 +64,8 @@ def encode(encoders: dict[str, Encoder], spaces: dict[str, Vectors], songs: int)
         if name in spaces and spaces[name].values.shape[1] == len(mean):
             rows, values = spaces[name]
             sound[rows, start:stop] = unit((values - mean) @ projection) * values.any(axis=1, keepdims=True)
+            if name == GENRE_SPACE:
+                sound[:, start:stop] *= _GENRES_BESIDE_EMBEDDING
         start = stop
     return unit(sound)
 

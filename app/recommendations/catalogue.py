@@ -10,7 +10,7 @@ import orjson
 from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
-from app.analysis.service import is_local
+from app.analysis.service import is_playable
 from app.db.dialect import among
 from app.db.tables import Record, songs
 from app.engine.inputs import Floats, Ints, Mask, Vectors
@@ -104,7 +104,7 @@ def read_songs(db: Connection, keys: Sequence[int], labels: Sequence[str]) -> So
             }
             # A copy, since orjson's own buffers are many times the size of a card.
             cards[place] = bytes(
-                memoryview(orjson.dumps(card | {"genre": genre, "has_audio": is_local(audio[index])}))
+                memoryview(orjson.dumps(card | {"genre": genre, "has_audio": is_playable(audio[index])}))
             )
             for tag in (*(own_tags[index] or ()), *([genre_tag(genre)] if genre else ())):
                 tags.append(digest(tag))

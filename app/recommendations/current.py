@@ -30,7 +30,7 @@ class Current:
     def if_level(self, reading: Reading) -> Edition | None:
         """The edition, if nothing has to be loaded before it can answer."""
         edition = self._edition
-        level = edition and self._name == reading.snapshot and edition.revision >= reading.songs_revision
+        level = edition and self._name == reading.snapshot and edition.revision == reading.songs_revision
         return edition if level else None
 
     def level_with(self, db: Connection, reading: Reading) -> Edition:
@@ -39,6 +39,8 @@ class Current:
         # Read again: a request that waited for the lock must not take this process back in time.
         name, revision = db.execute(select(state.c.snapshot, state.c.songs_revision)).one()
         edition = self._edition
+        if edition and not edition.is_of(db, revision):
+            edition = self._edition = None
         if edition is None or name != self._name:
             edition = self._edition = self._switch(db, name)
         if edition.revision < revision:

@@ -71,6 +71,14 @@ class Edition:
         facts = json.loads((folder / "edition.json").read_text())
         return cls(Snapshot.load(folder), Listing.load(folder), **facts)
 
+    def is_of(self, db: Connection, revision: int) -> bool:
+        """False once the database has been emptied, or restored from a backup, under a running process."""
+        if self.listing.size == 0:
+            return self.revision <= revision
+        # Even a deleted song keeps its row.
+        first = select(songs.c.key).where(songs.c.key == int(self.listing.facts.keys[0]))
+        return self.revision <= revision and db.scalar(first) is not None
+
     def catch_up(self, db: Connection, revision: int) -> None:
         """Take in the songs changed since. `revision` must have been read before this call."""
         since = select(songs.c.key, songs.c.deleted).where(songs.c.revision > self.revision)

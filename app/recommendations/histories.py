@@ -1,7 +1,7 @@
-"""Reading plays. The database joins each column into one text, which NumPy parses far faster than rows."""
+"""A listener's plays, which the database joins into one text: NumPy parses it far faster than rows."""
 
 from functools import cache, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,6 @@ NO_HISTORY: Numbers = np.empty((len(HISTORY), 0), np.int64)
 # A history longer than this is kept until the listener's revision moves.
 KEPT_FROM = 500
 KEPT_LISTENERS = 64
-_SPACE = literal_column("' '", Text)
 
 
 class Reading(NamedTuple):
@@ -47,16 +46,6 @@ _NOT_KEPT = _Kept(-1, -1, NO_HISTORY)
 _kept: dict[str | None, _Kept] = {}
 
 
-def joined(*columns: ColumnElement[Any]) -> ColumnElement[str]:
-    """An aggregate of all the rows' integers, column after column. `parse` reads it."""
-    texts: list[ColumnElement[str]] = [func.aggregate_strings(cast(column, Text), " ") for column in columns]
-    return reduce(lambda before, text: before + _SPACE + text, texts)
-
-
-def parse(text: str | None, columns: int) -> Numbers:
-    return np.fromstring(text or "", np.int64, sep=" ").reshape(columns, -1)
-
-
 def read_listener(db: Connection, user: str | None) -> Reading:
     """In one query, a listener's history and whether this server's songs are up to date."""
     kept = _kept.get(user, _NOT_KEPT)
@@ -66,7 +55,7 @@ def read_listener(db: Connection, user: str | None) -> Reading:
     snapshot, songs_revision, key, revision, text = db.exec_driver_sql(sql, parameters).one()
     if (key, revision) == kept[:2]:
         return Reading(snapshot, songs_revision, key, kept.history)
-    history = parse(text, len(HISTORY))
+    history = np.fromstring(text or "", np.int64, sep=" ").reshape(len(HISTORY), -1)
     _kept.pop(user, None)
     if history.shape[1] > KEPT_FROM:
         if len(_kept) >= KEPT_LISTENERS:
@@ -78,7 +67,9 @@ def read_listener(db: Connection, user: str | None) -> Reading:
 @cache
 def _statement(dialect: Dialect) -> tuple[str, list[str] | None]:
     """Compiled once: SQLAlchemy's work on a statement costs more than SQLite's."""
-    history = select(joined(*HISTORY)).where(plays.c.user_key == users.c.key).scalar_subquery()
+    texts: list[ColumnElement[str]] = [func.aggregate_strings(cast(column, Text), " ") for column in HISTORY]
+    joined = reduce(lambda before, text: before + literal_column("' '", Text) + text, texts)
+    history = select(joined).where(plays.c.user_key == users.c.key).scalar_subquery()
     moved = (users.c.key != bindparam("key")) | (users.c.revision != bindparam("revision"))
     query = select(
         state.c.snapshot, state.c.songs_revision, users.c.key, users.c.revision, case((moved, history))

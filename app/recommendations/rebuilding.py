@@ -8,6 +8,7 @@ from scipy import sparse
 from sqlalchemy import Column, Connection, select, update
 
 from app.db.connections import reading
+from app.db.integers import read_integers
 from app.db.tables import listens, plays, songs, state, users
 from app.engine.inputs import NONE, Ints
 from app.engine.ratings import LIKED
@@ -17,7 +18,6 @@ from app.jobs.running import Job
 from app.recommendations import store
 from app.recommendations.catalogue import read_songs
 from app.recommendations.edition import Edition
-from app.recommendations.histories import joined, parse
 from app.songs.vectors import genre_space
 
 IDS_PER_READ = 50_000
@@ -79,12 +79,12 @@ def _read_plays(db: Connection, listeners: list[int], columns: Ints, song_count:
     """Play counts, with a row for each listener who has any. A like counts as a play; a dislike, as none."""
     rows, ascending = _places(listeners), sorted(listeners)
     positive = (plays.c.rating >= LIKED) | ((plays.c.rating == 0) & (plays.c.plays > 0))
-    query = select(joined(*plays.c["user_key", "song_key", "plays"])).where(positive)
+    query = select(*plays.c["user_key", "song_key", "plays"]).where(positive)
     parts = [np.empty((3, 0), np.int32)]
     for start in range(0, len(ascending), LISTENERS_PER_READ):
         page = ascending[start : start + LISTENERS_PER_READ]
-        user_keys, song_keys, counts = parse(
-            db.scalar(query.where(plays.c.user_key.between(page[0], page[-1]))), 3
+        user_keys, song_keys, counts = read_integers(
+            db, query.where(plays.c.user_key.between(page[0], page[-1]))
         )
         part = np.stack((rows[user_keys], columns.take(song_keys, mode="clip"), counts.clip(1, 2**31 - 1)))
         parts.append(part[:, (part != NONE).all(axis=0)].astype(np.int32))

@@ -74,6 +74,12 @@ def recommend_at_once(db: Connection, user: str, options: ListOptions) -> Answer
         current.lock.release()
 
 
+def prepare() -> None:
+    with reading() as db, current.lock:
+        listener = read_listener(db, None)
+        history_from(listener.history, current.level_with(db, listener).listing.index.rows)
+
+
 def nearest_to_clip(space: str, embedding: Floats, n: int) -> list[dict[str, Any]]:
     """The songs nearest to an embedding, among those that have one in the same space."""
     with reading() as db:
