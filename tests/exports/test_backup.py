@@ -5,13 +5,16 @@ import random
 from zipfile import ZipFile
 
 import pytest
-from sqlalchemy import insert, select
+from sqlalchemy import func, insert, select
 
 from app.audio.synthetic import synthetic_clip
+from app.db.tables import plays
 from app.exports.layout import kept_tables
 from app.scans.tables import files
+from tests.harness.servers import eventually
 from tests.harness.service import ok, refusal
-from tests.imports.sending import failure, imported
+from tests.imports.interrupting import ROWS, kill_worker, table, under_way
+from tests.imports.sending import failure, imported, send
 
 ODD_TEXT = ["=1+1", "+a", "-b", "@c", "007", "1e5", "'quoted", "TRUE", " padded", 'a,"b"', "二"]
 STRATEGIES = ["hybrid", "eda-permutation", "eda-umda", "content", "popular"]
@@ -33,10 +36,10 @@ def fill(service):
     ]
     imported(service, "songs", "\n".join(map(json.dumps, rows)))
     for source in ({}, {"source": "radio"}):
-        plays = [
+        rows = [
             {"user": f"u{n % 12}", "song": rng.choice(ids), "plays": rng.randint(1, 9)} for n in range(90)
         ]
-        imported(service, "plays", json.dumps(plays), **source)
+        imported(service, "plays", json.dumps(rows), **source)
     imported(service, "history", "Nobody,,Unknown,22 May 2014 20:11\n", user="u1")
     service.play("=u", "s1", "s2", at="2024-01-31T10:00:00.25Z")
     ok(service.put("/users/u1/ratings/s3", json={"rating": 1}))
@@ -53,11 +56,11 @@ def download(service):
 
 
 def contents(service):
-    def rows(table):
-        columns = [column for column in table.c if column.name != "revision"]
-        return service.sql(select(*columns).order_by(*table.primary_key))
+    def rows(kept):
+        columns = [column for column in kept.c if column.name != "revision"]
+        return service.sql(select(*columns).order_by(*kept.primary_key))
 
-    return {table.name: rows(table) for table in kept_tables() if table.name != "keys"}
+    return {kept.name: rows(kept) for kept in kept_tables() if kept.name != "keys"}
 
 
 def lists(service):
@@ -126,3 +129,38 @@ def test_only_an_admin_may_export_or_restore(sqlite_service):
     writer = sqlite_service.client(sqlite_service.new_key("write"))
     for method, path in [("POST", "/exports"), ("GET", "/exports/1"), ("POST", "/imports/backup")]:
         refusal(writer.request(method, path), 403)
+
+
+def test_an_erased_listener_leaves_no_trace_in_a_backup_or_the_ranking(sqlite_service):
+    service = sqlite_service
+    service.play("stays", "shared", "theirs")
+    service.play("also stays", "theirs")
+    for user in ("secretive-1", "secretive-2"):
+        imported(service, "plays", f"{user},shared,9\n", source="secretive radio")
+        imported(service, "history", "Secretive Band,,Unknown,22 May 2014 20:11\n", user=user)
+
+    def most_popular():
+        service.rebuild()
+        return service.json("/users/nobody/recommendations", strategy="popular")["items"][0]["id"]
+
+    def traces():
+        with ZipFile(io.BytesIO(download(service))) as archive:
+            return [name for name in archive.namelist() if b"secretive" in archive.read(name).lower()]
+
+    assert (most_popular(), len(traces())) == ("shared", 4)
+    ok(service.delete("/users/secretive-1"))
+    ok(service.delete("/users/secretive-2"))
+    assert (traces(), most_popular()) == ([], "theirs")
+
+
+def test_a_restore_resumes_after_the_worker_is_killed(sqlite_service):
+    service = sqlite_service
+    imported(service, "plays", table(2))
+    backup = download(service)
+    service.empty()
+    job = under_way(service, send(service, "backup", backup))
+    kill_worker(service, job)
+    assert service.json(f"/jobs/{job.id}")["done"] < ROWS
+    # The rebuild that follows has tests of its own.
+    eventually(lambda: service.items("/jobs", kind="rebuild"))
+    assert service.sql(select(func.count(), func.sum(plays.c.plays)))[0] == (ROWS, 2 * ROWS)
