@@ -19,11 +19,14 @@ from app.db.integers import insert_integers
 from app.db.tables import plays, songs, users
 from app.errors import Conflict, Invalid
 from app.exports import layout
+from app.exports.audio import without_foreign_audio
 from app.exports.dialect import reserve_keys
 from app.jobs.running import Job
 from app.jobs.service import enqueue
 from app.listeners.service import touch_users
 from app.rebuilds.jobs import REBUILD
+from app.scans.folders import music_folders
+from app.scans.tables import files
 from app.songs.service import next_revision
 from app.tables.archives import DAMAGE, check_unzipped_size
 from app.tables.batches import TableError
@@ -66,6 +69,10 @@ def restore(job: Job) -> dict[str, Any]:
         for child in job.wait_for_children()
         if child.state != "succeeded"
     ]
+    if (scanned := entries.get(files)) and scanned.rows and not music_folders():
+        notes.append(
+            "Scanned songs are recommended, but play only once `segue scan DIR` has found their files."
+        )
     tallies = {str(table.name): entries[table].rows for table in (songs, users)} | {"audio_files": len(audio)}
     return {"imported": rows, "skipped": 0, "rejected": 0, "errors": [], "notes": notes, **tallies}
 
@@ -143,6 +150,7 @@ def _write_tables(job: Job, archive: ZipFile, entries: dict[Table, Entry]) -> No
             continue
         for name in entry.files:
             frame = layout.decode(table, _read(archive, name))
+            frame = without_foreign_audio(frame) if table is songs else frame
             start, position = position, position + len(frame)
             size = 1000 if layout.holds_vectors(table) else CELLS_PER_CHUNK // frame.width
             for chunk in frame.slice(max(0, job.done - start)).iter_slices(size):

@@ -5,10 +5,10 @@ import random
 from zipfile import ZipFile
 
 import pytest
-from sqlalchemy import func, insert, select
+from sqlalchemy import func, insert, select, update
 
 from app.audio.synthetic import synthetic_clip
-from app.db.tables import plays
+from app.db.tables import plays, songs
 from app.exports.layout import kept_tables
 from app.scans.tables import files
 from tests.harness.servers import eventually
@@ -123,6 +123,18 @@ def test_an_unfit_backup_or_service_is_refused_and_nothing_changes(sqlite_servic
     service.add_song("mine")
     assert "empty one" in failure(service, "backup", backup)
     assert service.json("/status")["songs"] == 1
+
+
+def test_a_backup_cannot_point_the_service_at_other_files(sqlite_service, tmp_path):
+    service, private = sqlite_service, tmp_path / "private.txt"
+    private.write_text("private")
+    for song, audio in {"a": f"file:{private}", "b": "upload:../../log"}.items():
+        service.add_song(song)
+        service.sql(update(songs).where(songs.c.id == song).values(audio=audio))
+    backup = download(service)
+    service.empty()
+    imported(service, "backup", backup)
+    assert service.sql(select(songs.c.id, songs.c.audio).order_by(songs.c.id)) == [("a", None), ("b", None)]
 
 
 def test_only_an_admin_may_export_or_restore(sqlite_service):
