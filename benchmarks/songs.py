@@ -27,11 +27,11 @@ def widen(mono: np.ndarray) -> np.ndarray:
 
 def add_high_band(mono: np.ndarray, rate: int, *, level_db: float, seed: int) -> np.ndarray:
     """Noise from 8 to 18 kHz that follows the music's envelope, `level_db` against the music."""
-    hertz = np.fft.rfftfreq(len(mono), 1 / rate)
-    spectrum = np.fft.rfft(np.random.default_rng(seed).normal(size=len(mono)))
-    noise = np.fft.irfft(spectrum * ((hertz > 8000) & (hertz < 18_000)), len(mono))
     starts = np.arange(0, len(mono), rate // 50)
-    noise *= np.interp(np.arange(len(mono)), starts, np.add.reduceat(np.abs(mono), starts))
+    envelope = np.interp(np.arange(len(mono)), starts, np.add.reduceat(np.abs(mono), starts))
+    spectrum = np.fft.rfft(envelope * np.random.default_rng(seed).normal(size=len(mono)))
+    hertz = np.fft.rfftfreq(len(mono), 1 / rate)
+    noise = np.fft.irfft(spectrum * ((hertz > 8000) & (hertz < 18_000)), len(mono))
     return (mono + noise * mono.std() / noise.std() * 10 ** (level_db / 20)).astype(np.float32)
 
 

@@ -1,6 +1,7 @@
 """Make a training loop resumable."""
 
 import logging
+import os
 import time
 import zlib
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ SAVE_EVERY_S = 30.0
 
 def save(state: object, path: Path) -> None:
     """A kill while writing leaves the previous file whole."""
-    partial = path.with_suffix(".partial")
+    partial = path.with_suffix(f".{os.getpid()}.partial")
     torch.save(state, partial)
     partial.replace(path)
 

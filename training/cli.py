@@ -38,27 +38,28 @@ RandomSplit = Annotated[
     bool, typer.Option("--random-split", help="Split all clips 50/25/25 by --seed, as the study did.")
 ]
 Fragment = Annotated[int | None, typer.Option(min=0, max=9, help="Use only this fragment of each clip.")]
+Out = Annotated[Path, typer.Option(help="The model file to write.")]
+Int8 = Annotated[bool, typer.Option("--int8/--float32", help="The precision of the convolutions.")]
+Work = Annotated[Path, typer.Option(help="For the cache, downloads and checkpoints.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1)]
 
 
 @cli.command()
-def train(
+def fit(
     data: Data,
-    out: Annotated[Path, typer.Option(help="The model file to write.")] = Path("model.onnx"),
+    out: Out = Path("model.onnx"),
     network: Annotated[Network, typer.Option(help="The default network, or the study's.")] = Network.duet,
     folds: Annotated[
         int | None, typer.Option(min=2, help="Calibrate by cross-validation, then train on every clip.")
     ] = None,
     effort: Annotated[float, typer.Option(min=0.001, help="Scales the number of training steps.")] = 1.0,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Use no pretrained weights.")] = False,
-    int8: Annotated[bool, typer.Option("--int8/--float32", help="The precision of the convolutions.")] = True,
+    int8: Int8 = True,
     random_split: RandomSplit = False,
     fragment: Fragment = None,
     seed: Seed = 0,
     device: Device = Device.auto,
-    work: Annotated[Path, typer.Option(help="For the cache, downloads and checkpoints.")] = Path(
-        "segue-work"
-    ),
+    work: Work = Path("segue-work"),
 ) -> None:
     """Train a network and export it. Run the same command again to resume."""
     from training import pipeline
@@ -75,6 +76,19 @@ def train(
     )
     clips = split_at_random(clips, seed) if random_split else clips
     pipeline.train(clips, out, work=work, options=options, device=device, int8=int8)
+    _announce(out)
+
+
+@cli.command()
+def export(out: Out = Path("model.onnx"), int8: Int8 = True, work: Work = Path("segue-work")) -> None:
+    """Export the network that was last fitted in the work folder again, such as in another precision."""
+    from training.pipeline import export_trained
+
+    export_trained(work, out, int8=int8)
+    _announce(out)
+
+
+def _announce(out: Path) -> None:
     typer.echo(f"Wrote {out}. To serve it, set SEGUE_MODEL={out.resolve()}")
 
 

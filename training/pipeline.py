@@ -16,11 +16,14 @@ from training.clips import Clip, assign_folds
 from training.errors import TrainingError
 from training.export import export
 from training.metrics import best_sharpness
+from training.networks.cdnn import Cdnn
+from training.networks.duet import Duet
 from training.recipes import Run, clip_logits, train_cdnn, train_duet
 
 log = logging.getLogger(__name__)
 
 _DEFAULT_FOLDS = 5
+_TRAINED = "trained.pt"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +40,7 @@ def train(clips: Sequence[Clip], out: Path, *, work: Path, options: Options, dev
     """Train on the `train` and `valid` clips. The others are never opened."""
     if options.folds and options.network == "cdnn":
         raise TrainingError("cdnn needs held-out clips to know when to stop, so it takes no --folds")
-    if not out.parent.is_dir() or out.is_dir():
-        raise TrainingError(f"cannot write {out}: name a file in a folder that exists")
+    _check_writable(out)
     chosen = _choose_device(device)
     work.mkdir(parents=True, exist_ok=True)
     usable = [clip for clip in clips if clip.split in ("train", "valid")]
@@ -52,7 +54,26 @@ def train(clips: Sequence[Clip], out: Path, *, work: Path, options: Options, dev
     accuracy = (logits.argmax(1) == targets).float().mean().item()
     log.info("Held out: %.1f%% of %d clips; logits scaled by %.2f", 100 * accuracy, len(targets), sharpness)
     sample = examples.sample(256)
+    trained = {"name": options.network, "labels": labels, "sharpness": sharpness, "sample": sample}
+    save(trained | {"weights": network.state_dict()}, work / _TRAINED)
     export(network, out, name=options.network, labels=labels, sharpness=sharpness, sample=sample, int8=int8)
+
+
+def export_trained(work: Path, out: Path, *, int8: bool) -> None:
+    _check_writable(out)
+    if not (work / _TRAINED).exists():
+        raise TrainingError(
+            f"{work} has no finished network: run `segue-train fit` first, or name its --work"
+        )
+    trained = torch.load(work / _TRAINED, map_location="cpu")
+    network = {"duet": Duet, "cdnn": Cdnn}[trained["name"]](len(trained["labels"]))
+    network.load_state_dict(trained.pop("weights"))
+    export(network, out, int8=int8, **trained)
+
+
+def _check_writable(out: Path) -> None:
+    if not out.parent.is_dir() or out.is_dir():
+        raise TrainingError(f"cannot write {out}: name a file in a folder that exists")
 
 
 def _choose_device(device: str) -> torch.device:

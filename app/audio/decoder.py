@@ -25,7 +25,7 @@ SAMPLE_RATES = range(1000, 768_001)
 _OPTIONS = {
     "format_whitelist": "mp3,flac,ogg,mov,wav,w64,aiff,au,aac,caf,matroska,asf,ape,wv",
     "protocol_whitelist": "none",
-    "max_probe_packets": "4",  # The default spends longer probing a WAV than decoding it.
+    "max_probe_packets": "1",  # The default spends longer probing a WAV than decoding it.
 }
 # Codecs need the frames before a point to get its samples right.
 _WARM_UP_SECONDS = 0.15
@@ -127,14 +127,14 @@ class AudioReader:
         if not self._position <= start <= self._position + len(self._buffer) + self.rate // 4:
             self._go_to(start)
         start = max(start, self._position)  # An inexact seek can land late.
-        while (missing := start + count - self._position - len(self._buffer)) > 0:
-            block = self._next_block(min(missing, _BLOCK_SAMPLES))
-            if not len(block):
-                break
-            passed = min(start - self._position, len(self._buffer))
-            self._buffer = np.concatenate([self._buffer[passed:], block])
-            self._position += passed
-        return self._buffer[start - self._position :][:count]
+        blocks, end = [self._buffer[start - self._position :]], self._position + len(self._buffer)
+        while end < start + count and len(
+            block := self._next_block(min(start + count - end, _BLOCK_SAMPLES))
+        ):
+            blocks.append(block[max(0, start - end) :])
+            end += len(block)
+        self._buffer, self._position = np.concatenate(blocks), min(start, end)
+        return self._buffer[:count]
 
     def coded_packets(self) -> Iterator[bytes]:
         """The audio as stored, from where the reader stands. For use in place of `read`."""
@@ -184,7 +184,7 @@ class AudioReader:
 
     def _next_block(self, count: int) -> Floats:
         """About `count` more samples. Frames are joined first: converting each costs as much as decoding."""
-        blocks = [self._buffer[:0]]
+        blocks = []
         joined = av.AudioFifo()
         for frame in self._frames:
             frame.pts = None
@@ -197,7 +197,8 @@ class AudioReader:
             count -= frame.samples
             if count <= 0:
                 break
-        return np.concatenate([*blocks, self._to_mono(joined.read())])
+        last = self._to_mono(joined.read())
+        return np.concatenate([*blocks, last]) if blocks else last
 
     def _to_mono(self, frame: av.AudioFrame | None) -> Floats:
         if frame is None:

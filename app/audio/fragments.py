@@ -59,7 +59,8 @@ def _spread(audio: AudioReader, limit: int | None) -> tuple[list[Floats], bool]:
     span = max(0, round(audio.duration_s * audio.rate) - onset)
     limit = limit or (TRACK_FRAGMENTS if span > _LONGEST_CLIP_SECONDS * audio.rate else CLIP_FRAGMENTS)
     count = min(limit, max(1, math.ceil(span / size - 0.25)))
-    centres = (np.arange(count) + 0.5) * span / count
+    # In whole seconds: encoders pad the end, and a shift of milliseconds can move a close call.
+    centres = (np.arange(count) + 0.5) * round(span / audio.rate) * audio.rate / count
     starts = onset + np.clip(centres - size / 2, 0, max(0, span - size)).astype(int)
     pieces = [audio.read(start, size) for start in starts.tolist()]
     return pieces, len(pieces[-1]) >= min(size, span) - audio.rate // 4

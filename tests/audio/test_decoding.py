@@ -94,6 +94,7 @@ def test_leading_silence_moves_no_fragment_and_pauses_are_left_out(tmp_path):
 
     tone, pause = sweep(30, 8000), np.zeros(30 * 8000)
     np.testing.assert_array_equal(heard(pause, tone).samples, heard(tone).samples)
+    np.testing.assert_array_equal(heard(tone, pause[:200]).samples, heard(tone).samples)
     assert heard(tone, pause).samples.std(axis=1).min() > 0.3
 
 

@@ -35,7 +35,7 @@ def run(*arguments):
 def test_a_network_learns_a_users_labels_and_can_be_served(folder, tmp_path, network, effort, dims):
     out = tmp_path / "model.onnx"
     options = ["--network", network, "--effort", effort, "--from-scratch", "--device", "cpu"]
-    run("train", folder, *options, "--out", out, "--work", tmp_path)
+    run("fit", folder, *options, "--out", out, "--work", tmp_path)
     model = GenreModel(out, "cpu")
     assert (model.info.labels, model.info.dims) == (("calm", "füzz"), dims)
     assert model.info.name.startswith(f"{network}-")
@@ -47,6 +47,18 @@ def test_a_network_learns_a_users_labels_and_can_be_served(folder, tmp_path, net
     report = run("score", tmp_path / "clips.csv", "--model", out)
     assert "Accuracy: 100.0% (10 of 10;" in report
     assert "| füzz | 0 | 5 |" in report
+
+
+def test_the_last_network_can_be_exported_again(folder, tmp_path):
+    first, second = tmp_path / "first.onnx", tmp_path / "second.onnx"
+    with pytest.raises(TrainingError, match="no finished network"):
+        run("export", "--out", second, "--work", tmp_path)
+    run(
+        "fit", folder, "--network", "cdnn", "--effort", 0.005, "--float32", "--out", first, "--work", tmp_path
+    )
+    run("export", "--float32", "--out", second, "--work", tmp_path)
+    one, other = (GenreModel(path).analyse(io.BytesIO(synthetic_clip(0, 9))) for path in (first, second))
+    np.testing.assert_array_equal(one.genres, other.genres)
 
 
 def test_the_cache_holds_what_serving_computes_and_follows_content(folder, tmp_path, monkeypatch):
