@@ -7,8 +7,10 @@ import sys
 import uvicorn
 
 from app.api.application import create_app
+from app.api.protocol import LimitedProtocol
 from app.logs import configure_logging
 from app.processes import GRACE_S, follow_parent
+from app.recommendations.warming import warm_up
 
 configure_logging()
 config = uvicorn.Config(
@@ -16,10 +18,12 @@ config = uvicorn.Config(
     log_config=None,
     access_log=False,
     server_header=False,
+    http=LimitedProtocol,
     ws="none",
     timeout_graceful_shutdown=GRACE_S - 2,
 )
 # What is loaded now lives as long as the process; the collector need not stall requests to look at it.
 gc.freeze()
 follow_parent()
+warm_up()
 uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 
 from app.api.guard import GuardedRoute
 from app.api.middleware import Envelope
-from app.api.problems import MEDIA_TYPE, ProblemReply, reply_to_failure
+from app.api.problems import LISTENBRAINZ, MEDIA_TYPE, ListenBrainzError, ProblemReply, reply_to_failure
 from app.errors import Problem
 from app.features import feature_modules
 
@@ -23,6 +23,7 @@ class Application(FastAPI):
         components = document["components"]
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
         components["schemas"]["Problem"] = ProblemReply.model_json_schema()
+        components["schemas"]["ListenBrainzError"] = ListenBrainzError.model_json_schema()
         del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
         for route in self.routes:
             if isinstance(route, GuardedRoute) and route.include_in_schema:
@@ -33,7 +34,10 @@ class Application(FastAPI):
 
 def _describe_guard(route: GuardedRoute, operation: dict[str, Any]) -> None:
     operation["responses"].pop("422", None)
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    media_type, schema = MEDIA_TYPE, "Problem"
+    if route.path.startswith(LISTENBRAINZ):
+        media_type, schema = "application/json", "ListenBrainzError"
+    content = {media_type: {"schema": {"$ref": f"#/components/schemas/{schema}"}}}
     for statuses, meaning in (("4XX", "The request was refused."), ("5XX", "The service could not answer.")):
         operation["responses"].setdefault(statuses, {"description": meaning, "content": content})
     if route.access.scope != "public":

@@ -19,6 +19,7 @@ from app.outages import describe_outage
 log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
+LISTENBRAINZ = "/1/"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "2"}}
 MOST_FAULTS_SHOWN = 5
 PLAINER = {
@@ -39,6 +40,11 @@ class ProblemReply(BaseModel):
     title: str
     status: int
     detail: str
+
+
+class ListenBrainzError(BaseModel):
+    code: int
+    error: str
 
 
 async def reply_to_failure(request: Request, error: Exception) -> Response:
@@ -68,10 +74,10 @@ def problem_response(
     path: str, status: int, detail: str, headers: Mapping[str, str] | None = None
 ) -> Response:
     detail = detail.encode(errors="backslashreplace").decode()
-    if path.startswith("/1/"):
+    if path.startswith(LISTENBRAINZ):
         # ListenBrainz clients read the code in the body, and some drop a listen for good on a 429.
         status = {413: 400, 422: 400, 429: 503}.get(status, status)
-        body, media_type = {"code": status, "error": detail}, "application/json"
+        body, media_type = ListenBrainzError(code=status, error=detail).model_dump(), "application/json"
     else:
         reply = ProblemReply(title=HTTPStatus(status).phrase, status=status, detail=detail)
         body, media_type = reply.model_dump(), MEDIA_TYPE

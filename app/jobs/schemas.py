@@ -22,6 +22,7 @@ class JobReply(BaseModel):
                     "total": 1,
                     "result": {"song": "s42", "genre": "jazz"},
                     "error": None,
+                    "can_retry": False,
                     "created_at": "2027-01-02T09:30:00Z",
                     "finished_at": "2027-01-02T09:30:01Z",
                 }
@@ -36,12 +37,15 @@ class JobReply(BaseModel):
     total: int | None
     result: dict[str, Any] | None
     error: str | None
+    can_retry: bool
     created_at: Timestamp
     finished_at: Timestamp | None
 
     @classmethod
     def of(cls, job: Record) -> "JobReply":
-        return cls.model_validate(job._asdict() | {"state": job.state.replace("waiting", "running")})
+        can_retry = job.state in ("failed", "cancelled") and not job.file
+        shown = {"state": job.state.replace("waiting", "running"), "can_retry": can_retry}
+        return cls.model_validate(job._asdict() | shown)
 
 
 def accepted(job: Record, response: Response) -> JobReply:

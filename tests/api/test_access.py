@@ -97,6 +97,12 @@ def test_a_body_of_unstated_length_is_cut_off_at_the_limit(sqlite_service):
     assert "1 MB" in refusal(sqlite_service.put("/songs/s", content=iter([b" " * 65536] * 17)), 413)
 
 
+def test_endless_headers_are_cut_off(sqlite_service):
+    with socket.create_connection(("127.0.0.1", sqlite_service.port), timeout=30) as connection:
+        connection.sendall(b"GET /healthz HTTP/1.1\r\nPadding: " + b"x" * 2_000_000)
+        assert b"over 64 kB" in connection.recv(1000)
+
+
 def test_deep_nesting_is_refused(sqlite_service):
     assert "nested" in refusal(sqlite_service.put("/songs/s", content="[" * 500_000), 422)
 

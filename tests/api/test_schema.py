@@ -1,5 +1,6 @@
 """Schemathesis against the service's own OpenAPI description."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -33,4 +34,6 @@ def test_no_request_gets_a_5xx_or_a_reply_outside_the_schema(new_service, stack,
     # Likewise these, which call the address that they are given.
     command += ["--exclude-path-regex", "/connections"]
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
-    assert run.returncode == 0, run.stdout[-8000:] + service.log[-4000:]
+    assert run.returncode == 0, (
+        run.stdout[-8000:] + "".join(re.findall(r".*traceback.*", service.log))[-3000:]
+    )

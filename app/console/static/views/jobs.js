@@ -39,7 +39,7 @@ export function jobsView() {
     const act = (verb, call) =>
       button(verb, () => call().then(list.refresh), { "aria-label": `${verb} job ${job.id}` });
     if (isOpen(job)) return act("Cancel", () => remove(url));
-    return job.state !== "succeeded" && act("Retry", () => post(`${url}/retry`));
+    return job.can_retry && act("Retry", () => post(`${url}/retry`));
   }
 
   const row = (job) => [

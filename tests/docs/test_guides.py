@@ -1,0 +1,92 @@
+"""The guides' commands, run as written, on small stand-ins for the reader's own files."""
+
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from app.audio.synthetic import synthetic_clip
+from tests.subsonic.servers import PASSWORD, Supysonic, UserManager
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def follow(guide, home, env, replacing, typed=""):
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", (DOCS / guide).read_text(), re.S))
+    for written, here in replacing.items():
+        assert written in script
+        script = script.replace(written, here)
+    env = env | {"HOME": str(home), "PATH": f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"}
+    env |= {"no_proxy": "127.0.0.1"}
+    command = ["bash", "-euo", "pipefail", "-c", script]
+    run = subprocess.run(command, cwd=home, env=env, input=typed, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + run.stderr
+    return run.stdout
+
+
+def test_the_developers_guide(sqlite_service, tmp_path):
+    output = follow(
+        "guide-developers.md", tmp_path, sqlite_service.env, {"http://127.0.0.1:8000": sqlite_service.url}
+    )
+    assert "The Entertainer" in output
+    assert sqlite_service.play_counts("u1") == {"s1": 12, "s3": 1, "s4": 0}
+    assert sqlite_service.json("/users/u1/recommendations")["items"] == []
+
+
+def test_the_self_hosting_guide(new_service, tmp_path):
+    service, server = new_service(), Supysonic(tmp_path)
+    UserManager.add("me", PASSWORD)
+    server.add("One", "Two", "Three", "Four")
+    home = tmp_path / "home"
+    (home / "Downloads").mkdir(parents=True)
+    (home / "Music").symlink_to(server.music)
+    (home / "Downloads" / "scrobbles.csv").write_text("Artist of One,Album,One,22 May 2024 20:11\n")
+    try:
+        follow(
+            "guide-self-hosting.md",
+            home,
+            service.env,
+            {"http://localhost:4533": server.url},
+            typed=PASSWORD + "\n",
+        )
+    finally:
+        server.stop()
+    status = service.json("/status")
+    assert (status["songs"], status["plays"]) == (4, 1)
+    assert (home / "daily.m3u8").read_text().count("#EXTINF") >= 3
+    assert zipfile.is_zipfile(home / "segue-backup.zip")
+
+
+def test_the_researchers_guide(tmp_path):
+    chance, clips = random.Random(0), []
+    for style in range(2):
+        (tmp_path / "gtzan" / f"genre-{style}").mkdir(parents=True)
+        for number in range(8):
+            clips.append(f"gtzan/genre-{style}/{number}.wav")
+            (tmp_path / clips[-1]).write_bytes(synthetic_clip(style, number, seconds=3))
+    songs = [f"SO{number:016}" for number in range(1100)]
+    (tmp_path / "songs.csv").write_text(
+        "id,audio\n" + "".join(f"{songs[n]},{clip}\n" for n, clip in enumerate(clips))
+    )
+    rows = (
+        f"u{user}\t{song}\t{chance.choice((1, 1, 2, 30))}\n"
+        for user in range(4)
+        for song in chance.sample(songs, 1020)
+    )
+    with zipfile.ZipFile(tmp_path / "train_triplets.txt.zip", "w") as archive:
+        archive.writestr("train_triplets.txt", "".join(rows))
+    (tmp_path / "sid_mismatches.txt").write_text(f"ERROR: <{songs[-1]} TRAAAAA000000000AA> A - B != C - D\n")
+
+    follow(
+        "guide-researchers.md",
+        tmp_path,
+        dict(os.environ),
+        {"--out cdnn.onnx": "--out cdnn.onnx --effort 0.01"},
+    )
+    assert songs[-1] not in (tmp_path / "reduced" / "plays.tsv").read_text()
+    assert "eda-umda" in json.dumps(json.loads((tmp_path / "report.json").read_text()))
+    assert (tmp_path / "report.png").stat().st_size
