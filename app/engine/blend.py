@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from app.engine.inputs import Floats, Mask
 
@@ -26,7 +27,7 @@ _LISTENER_SIGNALS = {
 }
 _TRAITS = {
     "popularity": 0.1,
-    "unplayed": 0.0,
+    "unplayed": 1.5,  # makes up for the co-listening that it cannot have
     "artist_popularity": 0.0,
     "artist_size": 0.0,
     "share_of_artist": 0.0,  # of the artist's listeners, those who play this song
@@ -63,7 +64,10 @@ class Blend(NamedTuple):
 
     def score(self, signals: Floats) -> Floats:
         """Each song's log-odds of being played, up to a constant, from its row of signals."""
-        return self.hidden(signals) @ self.outputs + signals @ self.linear + self.bias
+        scores: Floats = self.hidden(signals) @ self.outputs
+        scores += signals @ self.linear
+        scores += self.bias
+        return scores
 
     def hidden(self, signals: Floats) -> Floats:
         return np.maximum(signals @ self.inputs, self.thresholds)
@@ -137,4 +141,4 @@ def fit_blend(
 
 
 def logistic(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.maximum(log_odds, -80)))
+    return np.asarray(special.expit(log_odds))

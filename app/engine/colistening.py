@@ -26,7 +26,7 @@ def neighbours(listening: sparse.csr_array, count: int) -> tuple[Ints, Floats]:
     songs = listening.shape[1]
     by_song = listening.tocsc()
     energy = np.asarray(listening.power(2).sum(axis=0), np.float32)
-    scale = 1 / np.sqrt(energy + 1)
+    scale = (1 / np.sqrt(energy + 1)).astype(np.float32)
     pairs = np.full((songs, _PAIRS_KEPT), NONE, np.int32)
     products = np.zeros((songs, _PAIRS_KEPT), np.float32)
     rows, columns = _arrays(listening), _arrays(by_song)
@@ -52,7 +52,7 @@ def factors(listening: sparse.csr_array, rng: np.random.Generator) -> Floats:
     if listening.nnz == 0:
         return result
     # With as many factors as rows, nothing would be smoothed over.
-    rank = min(max(np.count_nonzero(np.diff(listening.indptr)) // 4, 8), RANK)
+    rank = min(max(int(np.count_nonzero(np.diff(listening.indptr))) // 4, 8), RANK)
     evened = listening.copy()
     evened.data /= np.sqrt(np.repeat(listening.sum(axis=1), np.diff(listening.indptr)))
     evened.data /= np.sqrt(listening.sum(axis=0) + 3)[listening.indices]

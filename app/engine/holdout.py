@@ -16,7 +16,7 @@ from app.engine.ranking import recommend
 from app.engine.snapshot import Snapshot
 
 # Where there are plays to learn from, raw sound has to earn its weight.
-START = fixed_blend(sound_neighbours=0.2, sound_taste=0.5, fine_taste=2)
+START = fixed_blend(sound_neighbours=0.2, sound_taste=0.5, fine_taste=2, unplayed=0.5)
 
 _LISTENERS_TO_LEARN = 30
 _LISTS = 8000  # to learn from; a smaller installation is split several times over
@@ -101,7 +101,7 @@ def examples(split: Split, rng: np.random.Generator) -> Examples:
     signals = np.zeros((*shape, len(SIGNALS)), np.float32)
     played, weights = np.zeros(shape, np.bool_), np.zeros(shape, np.float32)
     is_held = np.zeros(len(everything.allowed), np.bool_)
-    for row in np.flatnonzero(np.diff(split.kept.indptr) * np.diff(split.held.indptr)):
+    for row in np.flatnonzero(np.diff(split.kept.indptr) * np.diff(split.held.indptr)).tolist():
         history, held = history_of(split.kept, row), history_of(split.held, row).songs
         heard = history.songs
         if rng.random() < _CUT_SHORT:
@@ -109,7 +109,7 @@ def examples(split: Split, rng: np.random.Generator) -> Examples:
             history = History.of(heard[few], history.plays[few])
         taste = Taste(*weigh(history)[:2])
         usual, usual_signals = shortlist(snapshot, taste, everything, heard, SHORTLIST)
-        extra, extra_signals = shortlist(snapshot, taste, new, np.append(heard, usual), SHORTLIST // 4)
+        extra, extra_signals = shortlist(snapshot, taste, new, np.append(heard, usual), SHORTLIST // 2)
         listed = np.append(usual, extra)
         is_held[held] = True
         is_hit = is_held[listed]

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from app.engine.blend import Blend, logistic
-from app.engine.inputs import NO_SONGS, Floats, Ints, Pool
+from app.engine.inputs import NO_SONGS, NONE, Floats, Ints, Pool
 from app.engine.orders import GROWTH, Batch, cosines
 from app.engine.signals import fit_to_taste, gather
 from app.engine.snapshot import Model, Snapshot
 from app.engine.tastes import lift_neglected_taste
 
-SHORTLIST = 256
-_NARROW_SCAN = 8000  # songs of a narrow pool compared with the listener's taste
+SHORTLIST = 160
+_WIDER = 3  # times the shortlist, after a scan
+_SCAN = 6000  # songs
 _POPULARITY_IN_SCAN = 0.1
 _DISLIKES_COMPARED = 32
 # In log-odds.
@@ -48,15 +49,8 @@ def shortlist(snapshot: Snapshot, taste: Taste, pool: Pool, banned: Ints, size: 
 def batches(snapshot: Snapshot, blend: Blend, taste: Taste, pool: Pool, banned: Ints) -> Iterator[Batch]:
     """Rank one shortlist, then a longer one of what is left, and so on."""
     model, size, ceiling = snapshot.model, SHORTLIST, np.inf
-    if taste.genres is not None:
-        # The history may lead nowhere near these genres, so their songs come in as fillers.
-        fit = cosines(snapshot.genres.vectors, taste.genres)[pool.by_popularity]
-        pool, size = _best_first(pool, fit), GROWTH * size
-    elif size < len(pool.by_popularity) < len(snapshot.everything.by_popularity) // 2:
-        # Few of the history's neighbours pass a narrow filter, so look through what does.
-        among = pool.by_popularity[:_NARROW_SCAN]
-        fit = fit_to_taste(model.sound, model.factors, taste.songs, taste.weights, among)
-        pool, size = _best_first(pool, fit + _POPULARITY_IN_SCAN * np.log1p(model.audience[among])), 2 * size
+    if len(found := _beyond_the_lists(snapshot, taste, pool)):
+        pool, size = Pool(pool.allowed, np.concatenate((found, pool.by_popularity))), _WIDER * size
     while True:
         songs, signals = shortlist(snapshot, taste, pool, banned, size)
         log_odds = blend.score(signals)
@@ -74,6 +68,29 @@ def batches(snapshot: Snapshot, blend: Blend, taste: Taste, pool: Pool, banned: 
         banned, size, ceiling = np.concatenate((banned, songs)), size * GROWTH, scores[-1]
 
 
+def _beyond_the_lists(snapshot: Snapshot, taste: Taste, pool: Pool) -> Ints:
+    """Where the history's neighbour lists cannot be relied on, the best songs of a scan."""
+    model, among = snapshot.model, pool.by_popularity
+    if taste.genres is not None:
+        return _best(among, cosines(snapshot.genres.vectors, taste.genres)[among])
+    if SHORTLIST < len(among) < len(snapshot.everything.by_popularity) // 2:
+        among = among[:_SCAN]  # few neighbours pass a narrow filter
+    elif len(snapshot.unlinked) == 0:
+        return NO_SONGS
+    elif (model.alike[taste.songs, -1] != NONE).any():
+        among = snapshot.unlinked[-_SCAN:]  # the history has its neighbours, but none of these is among them
+        among = among[pool.allowed[among]]
+    fit = fit_to_taste(model.sound, model.factors, taste.songs, taste.weights, among)
+    fit += _POPULARITY_IN_SCAN * np.log1p(model.audience[among])
+    return _best(among, fit)
+
+
+def _best(songs: Ints, fit: Floats) -> Ints:
+    count = _WIDER * SHORTLIST
+    top = np.argpartition(fit, -count)[-count:] if len(fit) > count else np.arange(len(fit))
+    return songs[top[np.argsort(-fit[top])]]
+
+
 def _penalties(snapshot: Snapshot, taste: Taste, songs: Ints, log_odds: Floats) -> Floats:
     """A dislike nudges. What a request asks for outright must be able to overturn any history."""
     penalties = np.zeros(len(songs), np.float32)
@@ -82,7 +99,7 @@ def _penalties(snapshot: Snapshot, taste: Taste, songs: Ints, log_odds: Floats) 
             snapshot.model, songs, taste.disliked[-_DISLIKES_COMPARED:]
         )
     if len(songs) and (len(taste.avoided) or taste.genres is not None):
-        force = max(np.ptp(log_odds), _LEAST_FORCE)
+        force = max(float(np.ptp(log_odds)), _LEAST_FORCE)
         penalties += force * _resemblance(snapshot.model, songs, taste.avoided)
         if taste.genres is not None:
             fit = snapshot.genres.vectors[songs] @ taste.genres
@@ -96,13 +113,4 @@ def _resemblance(model: Model, listed: Ints, others: Ints) -> Floats:
         (vectors[others] @ vectors[listed].T).max(axis=0, initial=0)
         for vectors in (model.sound, model.factors)
     )
-    return np.square(np.maximum(by_sound, by_audience))
-
-
-def _best_first(pool: Pool, fit: Floats) -> Pool:
-    """Bring forward the best of the pool's first songs, which `fit` scores. They keep their order."""
-    count = min(SHORTLIST, len(fit))
-    best = np.zeros(len(pool.by_popularity), np.bool_)
-    if count:
-        best[: len(fit)] = fit >= np.partition(fit, -count)[-count]
-    return Pool(pool.allowed, np.concatenate((pool.by_popularity[best], pool.by_popularity[~best])))
+    return np.asarray(np.maximum(by_sound, by_audience) ** 2)

@@ -9,7 +9,10 @@ import numpy as np
 from app.engine.inputs import Floats, Ints
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-_OPTIONS = {
+# A whole number in compiled code. A constant is cast to np.int64 before a call, or it would compile a copy.
+Int = Any
+
+_OPTIONS: dict[str, Any] = {
     "cache": True,
     "no_cfunc_wrapper": True,
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},
@@ -54,7 +57,7 @@ def direction(vectors: Floats, songs: Ints, weights: Floats) -> Floats:
 
 
 @step
-def dot(vectors: Floats, song: int, other: Floats) -> np.float32:
+def dot(vectors: Floats, song: Int, other: Floats) -> np.float32:
     total = np.float32(0)
     for dimension in range(len(other)):
         total += vectors[song, dimension] * other[dimension]
@@ -62,7 +65,7 @@ def dot(vectors: Floats, song: int, other: Floats) -> np.float32:
 
 
 @kernel
-def strongest(values: Floats, count: int) -> Ints:
+def strongest(values: Floats, count: Int) -> Ints:
     """The places of the `count` largest positive values, in no order, with near ties settled by place.
 
     Two passes over a histogram take a fraction of the time of an exact selection.

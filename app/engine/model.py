@@ -80,7 +80,7 @@ def describe(model: Model, lender: Lender, songs: Ints) -> None:
     totals[credited] = lender.artist_totals[artists[credited]]
     artist_size, artist_audience = totals.T
     sound = model.sound[songs]
-    has_sound = sound.any(axis=1)
+    has_sound = np.asarray(sound.any(axis=1))
 
     borrows = model.together[songs, 0] == NONE
     borrowed = (sound[borrows] @ lender.from_sound[:-1] + lender.from_sound[-1]) * has_sound[borrows, None]

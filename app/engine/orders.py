@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from app.engine.inputs import Floats, Ints, Pool
+from app.engine.inputs import NONE, Floats, Ints, Pool
 from app.engine.kernels import dot, kernel
 from app.engine.snapshot import Snapshot
 
 GROWTH = 4
+UNSCORED = -2.0  # a song with no vector to compare comes after every cosine
 _FIRST_BATCH = 256
 _SAME_GENRE_KEEPS = 0.85
 _SHUFFLE_DEPTH = 5.0
@@ -57,7 +58,7 @@ def by_score(scores: Floats, pool: Pool, banned: Ints) -> Iterator[Batch]:
     """Descending order of a score that every song has, with ties in row order."""
     costs = np.where(pool.allowed, -scores, np.inf)
     costs[banned] = np.inf
-    left, size = np.count_nonzero(costs < np.inf), _FIRST_BATCH
+    left, size = int(np.count_nonzero(costs < np.inf)), _FIRST_BATCH
     while left:
         size = min(size, left)
         edge = np.partition(costs, size - 1)[size - 1]
@@ -67,6 +68,19 @@ def by_score(scores: Floats, pool: Pool, banned: Ints) -> Iterator[Batch]:
         yield Batch(songs, scores[songs])
         costs[songs] = np.inf
         left, size = left - size, size * GROWTH
+
+
+def by_sound(snapshot: Snapshot, sound: Floats, song: int, pool: Pool, banned: Ints) -> Iterator[Batch]:
+    """Nearest to a vector first. If it is a song's, that song's neighbours spare most pages the scan."""
+    if song != NONE and len(snapshot.unlinked) == 0:
+        near = Batch(snapshot.model.alike[song], snapshot.model.alike_weights[song])
+        yield near.at(
+            np.flatnonzero((near.songs != NONE) & pool.allowed[near.songs] & ~np.isin(near.songs, banned))
+        )
+        banned = np.append(banned, near.songs[near.songs != NONE])
+    scores = snapshot.model.sound @ sound
+    scores[scores == 0] = UNSCORED  # no space in common
+    yield from by_score(scores, pool, banned)
 
 
 def shuffled(batches: Iterator[Batch], amount: float, seed: int) -> Iterator[Batch]:

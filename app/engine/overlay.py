@@ -9,13 +9,13 @@ import numpy as np
 from app.engine import sound
 from app.engine.build import sound_spaces
 from app.engine.inputs import NONE, Catalogue, Floats, Ints, Mask, Vectors
-from app.engine.kernels import kernel, step
+from app.engine.kernels import Int, kernel, step
 from app.engine.model import describe
 from app.engine.snapshot import Snapshot
 
 # Linking a song compares it with every other. A bulk import leaves that to the rebuild that follows.
 _COMPARISONS = 10_000_000
-_ALWAYS_LINKED = 16
+_ALWAYS_LINKED = 4
 _BLOCK = 16
 
 
@@ -34,7 +34,10 @@ def update(snapshot: Snapshot, rows: Ints, changed: Catalogue) -> Snapshot:
     model.artists[rows] = changed.artists
     _file_under_artists(snapshot, moved)
     encoded = sound.encode(snapshot.encoders, spaces, len(rows))
-    heard_anew = _replace(model.sound, model.alike, model.alike_weights, rows, encoded, sound.UNRELATED)
+    heard_anew, unlinked = _replace(
+        model.sound, model.alike, model.alike_weights, rows, encoded, sound.UNRELATED
+    )
+    snapshot.unlinked = np.append(snapshot.unlinked, unlinked)
     describe(snapshot.model, snapshot.lender, np.union1d(moved, heard_anew))
     if changed.genres is not None:
         if snapshot.genres.vectors.shape[1] == 0:
@@ -77,8 +80,10 @@ def _file_under_artists(snapshot: Snapshot, rows: Ints) -> None:
         )
 
 
-def _replace(vectors: Floats, alike: Ints, weights: Floats, rows: Ints, new: Floats, above: float) -> Ints:
-    """Store the vectors that differ, mend the neighbour lists, and return those rows."""
+def _replace(
+    vectors: Floats, alike: Ints, weights: Floats, rows: Ints, new: Floats, above: float
+) -> tuple[Ints, Ints]:
+    """Store the vectors that differ and mend the neighbour lists. Return those rows, and any not linked."""
     differs = (np.abs(vectors[rows] - new) > 1e-4).any(axis=1)
     rows, new = rows[differs], new[differs]
     if vectors[rows].any():
@@ -87,13 +92,13 @@ def _replace(vectors: Floats, alike: Ints, weights: Floats, rows: Ints, new: Flo
         _unlink(alike, weights, stale)
     vectors[rows] = new
 
-    linked = rows[new.any(axis=1)]
+    linked, unlinked = rows[new.any(axis=1)], rows[:0]
     if len(linked) * len(vectors) > _COMPARISONS:
-        linked = linked[-max(_ALWAYS_LINKED, _COMPARISONS // len(vectors) // 8) :]
+        linked, unlinked = linked[-_ALWAYS_LINKED:], linked[:-_ALWAYS_LINKED]
     for start in range(0, len(linked), _BLOCK):
         block = linked[start : start + _BLOCK]
         _link(alike, weights, block, vectors[block] @ vectors.T, above)
-    return rows
+    return rows, unlinked
 
 
 @kernel
@@ -126,7 +131,7 @@ def _link(alike: Ints, weights: Floats, songs: Ints, cosines: Floats, above: flo
 
 
 @step
-def _insert(alike: Ints, weights: Floats, song: int, cosine: float) -> None:
+def _insert(alike: Ints, weights: Floats, song: Int, cosine: float) -> None:
     for other in alike:
         if other == song:
             return

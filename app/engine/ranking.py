@@ -29,6 +29,7 @@ _SIMILARITY = {
         artist_songs=0,
         artist_regression=0,
         popularity=0,
+        unplayed=0,
     ),
 }
 _SEEDS_OUTWEIGH = 2.0  # seeds against the whole of a history
@@ -145,10 +146,8 @@ def _content(snapshot: Snapshot, liked: Ints, pool: Pool, banned: Ints) -> _Orde
 def _by_sound(snapshot: Snapshot, sound: Floats, song: int, pool: Pool, banned: Ints) -> _Order | None:
     if not sound.any():
         return None
-    scores = snapshot.model.sound @ sound
-    scores[scores == 0] = study.UNSCORED  # no space in common
-    batches = orders.by_score(scores, pool, banned)
-    return _Order(batches, lambda page: _reasons(scores[page.songs] > study.UNSCORED, SOUNDS_LIKE, song))
+    batches = orders.by_sound(snapshot, sound, song, pool, banned)
+    return _Order(batches, lambda page: _reasons(page.scores > orders.UNSCORED, SOUNDS_LIKE, song))
 
 
 def _reasons(holds: np.ndarray, reason: int, because: Ints | int) -> tuple[Ints, Ints]:

@@ -13,7 +13,7 @@ LISTENED_TOGETHER, SOUNDS_LIKE, SAME_ARTIST, TASTE_PROFILE, POPULAR = range(5)
 _VARIANTS = np.stack(
     [without("co-listening", "taste"), without("sound"), without("same artist"), without("taste"), without()]
 )[:, None, :]
-_SOUNDS_ALIKE = 0.2  # the least cosine that deserves the words
+_SOUNDS_ALIKE = np.float32(0.2)  # the least cosine that deserves the words
 _MATTERS = 0.05  # log-odds
 
 

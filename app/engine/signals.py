@@ -5,18 +5,18 @@ import numpy as np
 from app.engine import walks
 from app.engine.blend import SIGNALS, TRAITS
 from app.engine.inputs import NONE, Floats, Ints, Mask
-from app.engine.kernels import direction, dot, kernel, step, strongest
+from app.engine.kernels import Int, direction, dot, kernel, step, strongest
 from app.engine.snapshot import Model
 
 _SIGNALS, _FIRST_TRAIT = len(SIGNALS), len(SIGNALS) - len(TRAITS)
 _BROAD_RANK = 16
-_SOUND_SHARE, _ARTIST_SHARE, _FILLER_SHARE = 0.1, 0.35, 0.1  # of a shortlist
+_SOUND_SHARE, _ARTIST_SHARE, _FILLER_SHARE = 0.08, 0.45, 0.07  # of a shortlist
 
 
 @step
 def _take(
-    values: Floats, rows: Ints, table: Floats, allowed: Mask, listed: Ints, count: int, until: int
-) -> int:
+    values: Floats, rows: Ints, table: Floats, allowed: Mask, listed: Ints, count: Int, until: Int
+) -> Int:
     """Fill `listed` from `count` to `until` with the free songs of the highest `values`, given by slot."""
     for slot in range(len(values)):
         values[slot] *= (table[slot, walks.TAKEN] == 0) & allowed[np.uint32(rows[slot])]
@@ -28,7 +28,7 @@ def _take(
 
 
 @step
-def _column(table: Floats, column: int, used: int) -> Floats:
+def _column(table: Floats, column: Int, used: Int) -> Floats:
     values = np.zeros(used, np.float32)
     for slot in range(used):
         values[slot] = table[slot, column]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.engine.blend import SIGNALS, Blend
-from app.engine.inputs import NONE, Floats, Ints, Mask, Pool, Songs
+from app.engine.inputs import NO_SONGS, NONE, Floats, Ints, Mask, Pool, Songs
 from app.engine.sound import Encoder
 
 
@@ -67,6 +67,8 @@ class Snapshot:
     encoders: dict[str, Encoder]  # by space, in the order of their columns in `model.sound`
     quality: dict[str, float] | None = None  # NDCG@20 on held-out plays, beside `popular`
     timings: dict[str, float] = field(default_factory=dict)  # seconds that each step of the build took
+    # Songs that came in bulk since the build, and are in no list of neighbours by sound.
+    unlinked: Ints = field(default_factory=NO_SONGS.copy)
 
     def __post_init__(self) -> None:
         # Scratch space. Every kernel leaves these zero, so none pays for the size of the catalogue.

@@ -1,6 +1,6 @@
 """Embeddings made comparable, and each song's nearest neighbours among them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,11 +94,11 @@ def _search(vectors: Floats, count: int) -> tuple[Floats, Ints]:
 
     songs, width = vectors.shape
     if songs <= _EXACT_UP_TO:
-        cosines, places = faiss.knn(vectors, vectors, count, metric=faiss.METRIC_INNER_PRODUCT)
-        return cosines, places.astype(np.int32)
+        exact, neighbours = faiss.knn(vectors, vectors, count, metric=faiss.METRIC_INNER_PRODUCT)
+        return exact, neighbours.astype(np.int32)
 
     cells = int(2 * songs**0.5)
-    index = faiss.index_factory(width, f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(width, f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
     index.cp.max_points_per_centroid = 64
     index.train(vectors)
     index.add(vectors)

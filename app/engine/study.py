@@ -3,10 +3,8 @@
 import numpy as np
 
 from app.engine.inputs import NONE, Floats, Ints
-from app.engine.orders import cosines
+from app.engine.orders import UNSCORED, cosines
 from app.engine.snapshot import GenreIndex
-
-UNSCORED = -2.0  # songs with no vector come after every correlation
 
 
 def profile_scores(genres: GenreIndex, profile: Floats) -> Floats:

@@ -4,6 +4,7 @@ Evidence adds up, so every song near the larger taste would outrank every song n
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.engine.inputs import Floats, Ints
 from app.engine.kernels import direction, dot, kernel
@@ -18,7 +19,7 @@ _DUE = 0.8  # of its share of the history
 
 @kernel
 def lift_neglected_taste(
-    vectors: Floats, songs: Ints, weights: Floats, listed: Ints, order: Ints, log_odds: Floats
+    vectors: Floats, songs: Ints, weights: Floats, listed: Ints, order: NDArray[np.intp], log_odds: Floats
 ) -> bool:
     """If part of the history hangs together and the head of the list ignores it, spread its songs in.
 
@@ -53,7 +54,8 @@ def lift_neglected_taste(
     due, lifted = min(share * _DUE, 0.5), 0
     others, other_count = np.empty(len(order), np.float32), 0
     for place in order:
-        if dot(vectors, listed[place], neglected) > max(dot(vectors, listed[place], served), _BELONGS):
+        belonging = dot(vectors, listed[place], neglected)
+        if belonging > _BELONGS and belonging > dot(vectors, listed[place], served):
             lifted += 1
             ahead = int(lifted * (1 - due) / due)
             if ahead < other_count:

@@ -7,7 +7,7 @@ artist that the history reaches gets a slot in a small table, and `marks` maps r
 import numpy as np
 
 from app.engine.inputs import NONE, Floats, Ints, Mask
-from app.engine.kernels import step, strongest
+from app.engine.kernels import Int, step, strongest
 from app.engine.snapshot import Model
 
 # Columns of the table of songs. The first six are also the first six signals.
@@ -23,7 +23,7 @@ _ARTIST_SCAN = 1000  # how far down an artist's songs to look for allowed ones
 
 
 @step
-def slot_of(row: int, marks: Ints, rows: Ints, used: int) -> tuple[np.uint32, int]:
+def slot_of(row: Int, marks: Ints, rows: Ints, used: Int) -> tuple[Int, Int]:
     """The row's slot, given on first use, and the count of slots in use. Slot 0 stays blank.
 
     Whether a row is new cannot be predicted, so this does without a branch. Unsigned indices spare
@@ -46,8 +46,8 @@ def follow_sound(
     marks: Ints,
     rows: Ints,
     table: Floats,
-    used: int,
-) -> int:
+    used: Int,
+) -> Int:
     for place in range(len(songs)):
         song, weight = np.uint32(songs[place]), weights[place]
         for edge in range(alike.shape[1]):
@@ -60,8 +60,8 @@ def follow_sound(
 
 @step
 def follow_listeners(
-    model: Model, songs: Ints, weights: Floats, marks: Ints, rows: Ints, table: Floats, used: int
-) -> int:
+    model: Model, songs: Ints, weights: Floats, marks: Ints, rows: Ints, table: Floats, used: Int
+) -> Int:
     together, strengths, audience = model.together, model.together_weights, model.audience
     for place in range(len(songs)):
         song, weight = np.uint32(songs[place]), weights[place]
@@ -111,8 +111,8 @@ def follow_artists_songs(
     marks: Ints,
     rows: Ints,
     table: Floats,
-    used: int,
-) -> int:
+    used: Int,
+) -> Int:
     """Reach the best-known and the newest songs of the artists closest to the listener."""
     starts, songs, audience = model.artist_starts, model.artist_songs, model.audience
     closeness = np.zeros(len(artists), np.float32)

@@ -1,13 +1,14 @@
 """Reading songs from the database as arrays: all of them for a rebuild, or those changed since one."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Connection, select
 
 from app.analysis.service import is_playable
@@ -19,7 +20,8 @@ from app.songs.service import is_listed
 from app.songs.vectors import Keys, list_spaces, read_vectors
 
 SONGS_PER_READ = 10_000
-COLUMNS = ("key", "id", "artist", "title", "album", "tags", "released", "mbid", "recording", "audio")
+SHOWN = ("id", "artist", "title", "album")
+COLUMNS = ("key", *SHOWN, "tags", "released", "mbid", "recording", "audio", "played", "added_at")
 
 
 class Facts(NamedTuple):
@@ -57,76 +59,77 @@ def space_id(space: Record) -> str:
 
 def read_songs(db: Connection, keys: Sequence[int], labels: Sequence[str]) -> Songs:
     """The songs with these keys, in this order. Genres are those over exactly these labels."""
-    wanted = np.array(keys, np.int64)
-    order = np.argsort(wanted)
-    spaces = list_spaces(db)
-    facts = Facts(wanted, *(np.zeros(len(keys), kind) for kind in "??qqqid"))
-    cards, tags, tagged = [b"{}"] * len(keys), list[int](), list[int]()
-    embeddings: dict[str, list[tuple[Ints, Floats]]] = {space_id(space): [] for space in spaces if space.dims}
-    genres = np.zeros((len(keys), len(labels)), np.float32)
-
-    for page, page_keys in _pages(order, wanted):
-
-        def places(found: Any, page: Any = page) -> Ints:
-            return np.asarray(page[np.searchsorted(wanted[page], found)], np.int32)
-
-        top_genres: dict[int, str] = {}
-        for space in reversed(spaces):
-            if space.dims:
-                found, values = read_vectors(db, space, "embedding", page_keys)
-                embeddings[space_id(space)].append((places(found), values))
-            if space.labels:
-                found, values = read_vectors(db, space, "genres", page_keys)
-                top_genres.update(
-                    zip(found.tolist(), (space.labels[i] for i in values.argmax(1)), strict=True)
-                )
-                if space.labels == list(labels):
-                    genres[places(found)] = values
-        query = select(*songs.c[COLUMNS], is_listed, songs.c.played, songs.c.added_at)
-        rows = db.execute(query.where(among(db, songs.c.key, page_keys))).all()
-        if not rows:
-            continue
-        found, ids, artists, titles, albums, own_tags, released, mbids, names, audio, *flags = zip(
-            *rows, strict=True
-        )
-        at = places(found)
-        facts.listed[at], facts.played[at], facts.added[at] = flags
-        facts.artists[at] = artist_digests(list(artists))
-        facts.recordings[at], facts.mbids[at] = digests(names), digests(mbids)
-        facts.released[at] = [date.fromisoformat(day).toordinal() if day else 0 for day in released]
-        for index, place in enumerate(at.tolist()):
-            genre = top_genres.get(found[index])
-            card = {
-                "id": ids[index],
-                "artist": artists[index],
-                "title": titles[index],
-                "album": albums[index],
-            }
-            # A copy, since orjson's own buffers are many times the size of a card.
-            cards[place] = bytes(
-                memoryview(orjson.dumps(card | {"genre": genre, "has_audio": is_playable(audio[index])}))
-            )
-            for tag in (*(own_tags[index] or ()), *([genre_tag(genre)] if genre else ())):
-                tags.append(digest(tag))
-                tagged.append(place)
-
+    reader = _Reader(db, keys, labels)
+    ascending = sorted(keys)
+    for start in range(0, len(ascending), SONGS_PER_READ):
+        page = ascending[start : start + SONGS_PER_READ]
+        reader.read_rows(page, reader.read_vectors(page))
     return Songs(
-        facts,
-        cards,
-        np.array(tags, np.int64),
-        np.array(tagged, np.int32),
-        {name: _joined(parts) for name, parts in embeddings.items() if parts},
-        genres if labels else None,
+        reader.facts,
+        reader.cards,
+        np.array(reader.tags, np.int64),
+        np.array(reader.tagged, np.int32),
+        {name: _joined(parts) for name, parts in reader.embeddings.items()},
+        reader.genres if labels else None,
     )
 
 
-def _pages(order: NDArray[np.intp], keys: Keys) -> Iterator[tuple[NDArray[np.intp], list[int]]]:
-    for start in range(0, len(order), SONGS_PER_READ):
-        page = order[start : start + SONGS_PER_READ]
-        yield page, keys[page].tolist()
+class _Reader:
+    def __init__(self, db: Connection, keys: Sequence[int], labels: Sequence[str]) -> None:
+        self.db, self.labels, self.spaces = db, list(labels), list_spaces(db)
+        kinds = np.bool_, np.bool_, np.int64, np.int64, np.int64, np.int32, np.float64
+        blanks: list[Any] = [np.zeros(len(keys), kind) for kind in kinds]
+        self.facts = Facts(np.array(keys, np.int64), *blanks)
+        self.order = np.argsort(self.facts.keys).astype(np.int32)
+        self.ascending = self.facts.keys[self.order]
+        self.cards, self.tags, self.tagged = [b"{}"] * len(keys), list[int](), list[int]()
+        self.embeddings: dict[str, list[Vectors]] = defaultdict(list)
+        self.genres = np.zeros((len(keys), len(labels)), np.float32)
+
+    def places(self, keys: ArrayLike) -> Ints:
+        return self.order.take(np.searchsorted(self.ascending, np.asarray(keys)))
+
+    def read_vectors(self, page: list[int]) -> dict[int, str]:
+        """Return each song's top genre, by key. The most trusted space comes last, and so has the say."""
+        top_genres: dict[int, str] = {}
+        for space in reversed(self.spaces):
+            if space.dims:
+                found, values = read_vectors(self.db, space, "embedding", page)
+                self.embeddings[space_id(space)].append(Vectors(self.places(found), values))
+            if labels := space.labels:
+                found, values = read_vectors(self.db, space, "genres", page)
+                top_genres.update(zip(found.tolist(), [labels[top] for top in values.argmax(1)], strict=True))
+                if labels == self.labels:
+                    self.genres[self.places(found)] = values
+        return top_genres
+
+    def read_rows(self, page: list[int], top_genres: dict[int, str]) -> None:
+        query = select(*songs.c[COLUMNS], is_listed.label("listed")).where(among(self.db, songs.c.key, page))
+        result = self.db.execute(query)
+        column = dict(zip(result.keys(), zip(*result.all(), strict=True), strict=False))
+        if not column:
+            return
+        at, facts = self.places(column["key"]), self.facts
+        facts.listed[at], facts.played[at], facts.added[at] = (
+            column["listed"],
+            column["played"],
+            column["added_at"],
+        )
+        facts.artists[at] = artist_digests(column["artist"])
+        facts.recordings[at], facts.mbids[at] = digests(column["recording"]), digests(column["mbid"])
+        facts.released[at] = [date.fromisoformat(day).toordinal() if day else 0 for day in column["released"]]
+        for index, place in enumerate(at.tolist()):
+            genre = top_genres.get(column["key"][index])
+            card = {name: column[name][index] for name in SHOWN}
+            card |= {"genre": genre, "has_audio": is_playable(column["audio"][index])}
+            # A copy, since orjson's own buffers are many times the size of a card.
+            self.cards[place] = bytes(memoryview(orjson.dumps(card)))
+            for tag in (*(column["tags"][index] or ()), *([genre_tag(genre)] if genre else ())):
+                self.tags.append(digest(tag))
+                self.tagged.append(place)
 
 
-def _joined(parts: list[tuple[Ints, Floats]]) -> Vectors:
+def _joined(parts: list[Vectors]) -> Vectors:
     """In the songs' order, so that the result does not depend on their keys."""
     places, values = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.argsort(places)

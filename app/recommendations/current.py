@@ -7,8 +7,7 @@ import time
 from sqlalchemy import Connection, select
 
 from app.db.tables import state
-from app.engine.inputs import History, Query
-from app.engine.ranking import recommend
+from app.engine.rehearsal import rehearse
 from app.recommendations import store
 from app.recommendations.edition import Edition
 from app.recommendations.histories import Reading
@@ -36,6 +35,7 @@ class Current:
     def level_with(self, db: Connection, reading: Reading) -> Edition:
         if edition := self.if_level(reading):
             return edition
+        rehearse()
         # Read again: a request that waited for the lock must not take this process back in time.
         name, revision = db.execute(select(state.c.snapshot, state.c.songs_revision)).one()
         edition = self._edition
@@ -63,8 +63,6 @@ class Current:
             log.exception("The snapshot %s cannot be read. Check the storage, or rebuild.", name)
             self._failed = name, time.monotonic()
             edition = self._edition or Edition.blank(db)
-        # The first ranking in a process loads or compiles the kernels. Let that happen off the event loop.
-        recommend(edition.snapshot, History.of([0]), Query())
         return edition
 
 

@@ -1,7 +1,7 @@
 """A listener's plays, which the database joins into one text: NumPy parses it far faster than rows."""
 
 from functools import cache, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,7 +52,7 @@ def read_listener(db: Connection, user: str | None) -> Reading:
     known = {"user": user, "key": kept.user_key, "revision": kept.revision}
     sql, positions = _statement(db.dialect)
     parameters = tuple(known[name] for name in positions) if positions else known
-    snapshot, songs_revision, key, revision, text = db.exec_driver_sql(sql, parameters).one()
+    snapshot, songs_revision, key, revision, text = _one_row(db, sql, parameters)
     if (key, revision) == kept[:2]:
         return Reading(snapshot, songs_revision, key, kept.history)
     history = np.fromstring(text or "", np.int64, sep=" ").reshape(len(HISTORY), -1)
@@ -62,6 +62,15 @@ def read_listener(db: Connection, user: str | None) -> Reading:
             _kept.clear()
         _kept[user] = _Kept(key, revision, history)
     return Reading(snapshot, songs_revision, key, history)
+
+
+def _one_row(db: Connection, sql: str, parameters: Any) -> Any:
+    """Straight from the driver. A failure is tried again through SQLAlchemy, which knows what it means."""
+    driver: Any = db.connection.driver_connection
+    try:
+        return driver.execute(sql, parameters).fetchall()[0]
+    except db.dialect.loaded_dbapi.Error:
+        return db.exec_driver_sql(sql, parameters).one()
 
 
 @cache

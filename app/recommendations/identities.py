@@ -1,7 +1,7 @@
 """Which songs share an artist, and which are copies of one recording."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ def digests(texts: Iterable[str | None]) -> Digests:
     return np.fromiter(map(digest, texts), np.int64)
 
 
-def artist_digests(names: list[str | None]) -> Digests:
+def artist_digests(names: Sequence[str | None]) -> Digests:
     keys = {name: name_key(name or "") for name in set(names)}
     by_name = {name: 0 if key in NOBODY else digest(key) for name, key in keys.items()}
     return np.fromiter((by_name[name] for name in names), np.int64)
@@ -56,4 +56,4 @@ def recording_codes(names: Digests, mbids: Digests) -> Ints:
     _, component = connected_components(
         sparse.coo_array(links, shape=(len(songs), len(songs))), directed=False
     )
-    return np.unique(component, return_index=True)[1][component].astype(np.int32)
+    return np.asarray(np.unique(component, return_index=True)[1][component], np.int32)

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -16,32 +18,34 @@ if TYPE_CHECKING:
 
 router = make_router("Recommendations")
 
+MAPPED_BYTES = 2000 * MEGABYTE
 LIST: dict[str, Any] = {"response_model": SongList, "responses": PLAYLIST_RESPONSES}
 
 
 class _Ranker:
-    """Imports the engine with the first list, and not with the server, which must start quickly."""
+    """Imports the engine when it is first needed, and not with the server, which must start quickly."""
 
     def __init__(self) -> None:
-        self.ready = False
+        self._at_once: Callable[[str, PageOptions], Answer | None] | None = None
 
     def reply(
         self, request: Request, user: str | None, options: PageOptions, title: str, **how: Any
     ) -> Response:
-        from app.recommendations.service import recommend
+        from app.recommendations import service
 
-        answer = recommend(user, options, cursor=options.cursor, **how)
-        self.ready = get_engine().name == "sqlite"
+        answer = service.recommend(user, options, cursor=options.cursor, **how)
+        if self._at_once is None and get_engine().name == "sqlite":
+            # The event loop keeps a connection of its own. Mapped pages spare it a system call for each.
+            db = reading()
+            db.exec_driver_sql(f"PRAGMA mmap_size={MAPPED_BYTES}")
+            self._at_once = partial(service.recommend_at_once, db)
         return list_reply(answer, options.format, title=title, base_url=str(request.base_url))
 
     def at_once(self, user: str, options: PageOptions) -> "Answer | None":
         """A read of SQLite never waits, and takes less time than handing the request to a thread."""
-        if not self.ready or options.cursor or options.format != "json":
+        if self._at_once is None or options.cursor or options.format != "json":
             return None
-        from app.recommendations.service import recommend_at_once
-
-        with reading() as db:
-            return recommend_at_once(db, user, options)
+        return self._at_once(user, options)
 
 
 _ranker = _Ranker()

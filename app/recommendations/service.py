@@ -76,8 +76,7 @@ def recommend_at_once(db: Connection, user: str, options: ListOptions) -> Answer
 
 def prepare() -> None:
     with reading() as db, current.lock:
-        listener = read_listener(db, None)
-        history_from(listener.history, current.level_with(db, listener).listing.index.rows)
+        current.level_with(db, read_listener(db, None))
 
 
 def nearest_to_clip(space: str, embedding: Floats, n: int) -> list[dict[str, Any]]:
@@ -170,7 +169,7 @@ class _Request:
         rows = self.edition.listing.rows_of(np.array([keys.get(song, 0) for song in ids], np.int64))
         if report:
             self.unknown += [ids[place] for place in np.flatnonzero(rows == NONE)]
-        return rows[rows != NONE]
+        return rows.compress(rows != NONE)
 
     def _profile(self) -> Floats | None:
         if not self.options.strategy.startswith("eda-"):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from app.engine import metrics, overlay
+from app.engine import hybrid, metrics, overlay
 from app.engine.build import build
 from app.engine.holdout import history_of
 from app.engine.inputs import NONE, Catalogue, History, Query, Vectors
@@ -165,7 +165,11 @@ def test_reasons_are_true(world, learned):
     assert {"listened_together", "same_artist"} <= kinds
 
 
-def test_songs_added_since_the_build_earn_places_and_serve_as_seeds(world):
+@pytest.mark.parametrize("in_bulk", [False, True])
+def test_songs_added_since_the_build_earn_places_and_serve_as_seeds(world, in_bulk, monkeypatch):
+    if in_bulk:
+        monkeypatch.setattr(overlay, "_COMPARISONS", 0)
+        monkeypatch.setattr(hybrid, "SHORTLIST", 16)
     old = len(world.scenes) - 24
     snapshot = build(world.catalogue(songs=old), world.plays[:, :old])
     rows = np.arange(old, len(world.scenes), dtype=np.int32)
@@ -179,7 +183,8 @@ def test_songs_added_since_the_build_earn_places_and_serve_as_seeds(world):
     new = [(listener, song) for listener, songs in enumerate(lists) for song in songs if song >= old]
     assert len(new) >= 40
     assert all(world.scenes[song] == world.homes[listener] for listener, song in new)
-    for strategy in ("hybrid", "content"):
+    assert len(snapshot.unlinked) == (20 if in_bulk else 0)
+    for strategy in ("hybrid",) if in_bulk else ("hybrid", "content"):
         near = listed(snapshot, NOBODY, seeds=rows[:1], strategy=strategy, n=10)
         assert (world.scenes[near] == world.scenes[rows[0]]).all()
 
