@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 import soxr
+from scipy import signal
 
 from app.audio.decoder import open_audio
 
@@ -29,9 +30,8 @@ def add_high_band(mono: np.ndarray, rate: int, *, level_db: float, seed: int) ->
     """Noise from 8 to 18 kHz that follows the music's envelope, `level_db` against the music."""
     starts = np.arange(0, len(mono), rate // 50)
     envelope = np.interp(np.arange(len(mono)), starts, np.add.reduceat(np.abs(mono), starts))
-    spectrum = np.fft.rfft(envelope * np.random.default_rng(seed).normal(size=len(mono)))
-    hertz = np.fft.rfftfreq(len(mono), 1 / rate)
-    noise = np.fft.irfft(spectrum * ((hertz > 8000) & (hertz < 18_000)), len(mono))
+    band = signal.butter(12, [8000, 18_000], "bandpass", fs=rate, output="sos")
+    noise = signal.sosfilt(band, envelope * np.random.default_rng(seed).normal(size=len(mono)))
     return (mono + noise * mono.std() / noise.std() * 10 ** (level_db / 20)).astype(np.float32)
 
 

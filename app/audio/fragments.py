@@ -55,7 +55,7 @@ def read_fragments(source: Source, *, limit: int | None = None) -> Fragments:
 def _spread(audio: AudioReader, limit: int | None) -> tuple[list[Floats], bool]:
     """The fragments at the file's own rate, and whether the file was as long as it said."""
     size = FRAGMENT_SECONDS * audio.rate
-    onset = _first_sound(audio)
+    onset = _onset(audio)
     span = max(0, round(audio.duration_s * audio.rate) - onset)
     limit = limit or (TRACK_FRAGMENTS if span > _LONGEST_CLIP_SECONDS * audio.rate else CLIP_FRAGMENTS)
     count = min(limit, max(1, math.ceil(span / size - 0.25)))
@@ -66,8 +66,23 @@ def _spread(audio: AudioReader, limit: int | None) -> tuple[list[Floats], bool]:
     return pieces, len(pieces[-1]) >= min(size, span) - audio.rate // 4
 
 
+def _onset(audio: AudioReader) -> int:
+    """The point that fragments are placed from, so that leading silence moves none of them.
+
+    The first sound depends on gain and on a codec's noise. Where the next half second first reaches a tenth
+    of its peak, treble aside, does not.
+    """
+    first = _first_sound(audio)
+    if audio.duration_s - first / audio.rate <= FRAGMENT_SECONDS:
+        return first
+    opening = audio.read(first, audio.rate // 2)
+    if not len(opening):
+        return first
+    levels = np.abs(np.convolve(opening, np.hanning(3 + audio.rate // 4000), "same"))
+    return first + int((levels >= levels.max() / 10).argmax())
+
+
 def _first_sound(audio: AudioReader) -> int:
-    """Where leading silence ends, so that it moves none of the fragments."""
     start = 0
     while start < _MAX_LEAD_SECONDS * audio.rate:
         count = min(start + audio.rate // 50, audio.rate)  # Most songs start at once.

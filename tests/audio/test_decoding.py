@@ -98,6 +98,12 @@ def test_leading_silence_moves_no_fragment_and_pauses_are_left_out(tmp_path):
     assert heard(tone, pause).samples.std(axis=1).min() > 0.3
 
 
+def test_gain_moves_no_fragment_of_a_song_that_fades_in():
+    song = sweep(20, 22_050) * np.minimum(np.arange(20 * 22_050) / 5000, 1) ** 3
+    loud, quiet = (read_fragments(io.BytesIO(wav(song * gain))).samples for gain in (1, 0.1))
+    np.testing.assert_allclose(quiet, loud, atol=1e-3)
+
+
 @pytest.mark.parametrize("suffix", ["mp3", "flac", "wav", "ogg"])
 def test_a_file_cut_short_is_heard_as_far_as_it_goes(tmp_path, suffix):
     noise = np.random.default_rng(0).normal(0, 0.1, 40 * 16_000)

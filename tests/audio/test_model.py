@@ -22,7 +22,7 @@ from training.clips import clips_to_score, read_clips
 from training.metrics import calibration_error
 
 GENRES = ("blues", "classical", "country", "disco", "hiphop", "jazz", "metal", "pop", "reggae", "rock")
-GOLDEN = [0.025, 0.051, 0.001, 0.017, 0.355, 0.078, 0.001, 0.35, 0.097, 0.024]
+GOLDEN = [0.028, 0.051, 0.001, 0.017, 0.363, 0.085, 0.001, 0.33, 0.098, 0.024]
 
 
 def test_the_shipped_model_gives_its_stored_answer(model):
