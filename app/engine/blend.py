@@ -70,7 +70,8 @@ class Blend(NamedTuple):
         return scores
 
     def hidden(self, signals: Floats) -> Floats:
-        return np.maximum(signals @ self.inputs, self.thresholds)
+        hidden: Floats = signals @ self.inputs
+        return np.maximum(hidden, self.thresholds, out=hidden)
 
 
 def fixed_blend(**weights: float) -> Blend:
@@ -100,6 +101,8 @@ def fit_blend(
         sample.std(axis=0, dtype=np.float64),
     )
     scale = np.where(spread > 1e-4, 1 / np.maximum(spread, 1e-2), 0).astype(np.float32)
+    # Its weight stays fixed: a learned one fits the few hidden songs, and ranks other new ones worse.
+    scale[SIGNALS.index("sound_neighbours")] = 0
     base, hits = signals @ start.linear, played * weights
     found = hits.sum(axis=1, keepdims=True)
     # A listener with many held-out songs counts for more, but far from in proportion.

@@ -62,7 +62,7 @@ class Fitter:
             vectors = sound.pearson_form(genres)
             self._genres = GenreIndex(
                 vectors,
-                genres.any(axis=1),
+                np.asarray(genres.any(axis=1)),
                 *sound.nearest(vectors, CONTENT_NEIGHBOURS, above=sound.ANY_COSINE),
             )
 

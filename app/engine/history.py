@@ -7,8 +7,9 @@ from app.engine.inputs import NONE, Floats, History, Ints
 from app.engine.kernels import kernel, step, strongest
 from app.engine.ratings import LIKED
 
-SONGS_SCORED = 300  # a longer history is represented by its strongest songs
+SONGS_SCORED = 500  # a longer history is represented by its strongest songs
 _HALF_LIFE_S = 60 * 86_400
+_SCATTER = 633  # about 1024 over the golden ratio
 _OLD_PLAYS_KEEP = 0.25
 _PLAYS_PER_STAR = 2  # how many times as many plays each star above 3 is worth
 
@@ -78,7 +79,11 @@ def weigh(history: History) -> tuple[Ints, Floats, Ints, Ints]:
         heard[heard_count] = song
         heard_count += 1
 
-    places = strongest(weights, min(SONGS_SCORED, len(songs)))
+    # Rows follow ids, which often follow artists, so equal weights must not be settled by row.
+    ranks = np.zeros(len(songs), np.float32)
+    for place, song in enumerate(songs):
+        ranks[place] = weights[place] * (1 + (song * _SCATTER & 1023) / 4096)
+    places = strongest(ranks, min(SONGS_SCORED, len(songs)))
     total = 0.0
     for place in places:
         total += weights[place]

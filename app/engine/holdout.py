@@ -41,6 +41,7 @@ class Examples(NamedTuple):
     """A row for each list that holds a held-out song, as `fit_blend` takes them."""
 
     listeners: Ints
+    songs: Ints
     signals: Floats
     played: Mask
     weights: Floats
@@ -58,7 +59,7 @@ def learn_blend(
         parts.append(examples(split, rng))
     if not parts:
         return fixed_blend(), None
-    listeners, signals, played, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
+    listeners, _, signals, played, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
     if len(np.unique(listeners)) < _LISTENERS_TO_LEARN:
         return fixed_blend(), _score(split, fixed_blend(), np.arange(len(split.listeners)))
     scored = np.arange(int(len(split.listeners) * _SCORED))
@@ -99,7 +100,7 @@ def examples(split: Split, rng: np.random.Generator) -> Examples:
     new, everything = snapshot.pool(songs="new"), snapshot.everything
     shape = len(split.listeners), _LIST_LENGTH
     signals = np.zeros((*shape, len(SIGNALS)), np.float32)
-    played, weights = np.zeros(shape, np.bool_), np.zeros(shape, np.float32)
+    songs, played, weights = np.zeros(shape, np.int32), np.zeros(shape, np.bool_), np.zeros(shape, np.float32)
     is_held = np.zeros(len(everything.allowed), np.bool_)
     for row in np.flatnonzero(np.diff(split.kept.indptr) * np.diff(split.held.indptr)).tolist():
         history, held = history_of(split.kept, row), history_of(split.held, row).songs
@@ -117,12 +118,13 @@ def examples(split: Split, rng: np.random.Generator) -> Examples:
         hits = rng.permutation(np.flatnonzero(is_hit))[: _LIST_LENGTH // 2]
         misses = rng.permutation(np.flatnonzero(~is_hit))[: _LIST_LENGTH - len(hits)]
         used = np.append(hits, misses)
+        songs[row, : len(used)] = listed[used]
         signals[row, : len(used)] = np.vstack((usual_signals, extra_signals))[used]
         played[row, : len(hits)] = True
         weights[row, : len(hits)] = np.where(new.allowed[listed[hits]], _PLAYS_HELD / _HIDDEN_PLAYS_HELD, 1)
         weights[row, len(hits) : len(used)] = np.count_nonzero(~is_hit) / max(len(misses), 1)
     useful = played.any(axis=1)
-    return Examples(split.listeners[useful], signals[useful], played[useful], weights[useful])
+    return Examples(split.listeners[useful], songs[useful], signals[useful], played[useful], weights[useful])
 
 
 def history_of(plays: sparse.csr_array, listener: int) -> History:

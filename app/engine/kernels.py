@@ -36,7 +36,7 @@ def parallel_kernel(function: _Function) -> _Function:
 
 def step(function: _Function) -> _Function:
     """Compile a part of a kernel. Python never calls it, which saves compiling the wrappers."""
-    options = _OPTIONS | {"cache": False, "no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"cache": False, "no_cpython_wrapper": True}
     return cast(_Function, numba.njit(**options)(function))
 
 

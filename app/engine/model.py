@@ -15,7 +15,7 @@ _ARTIST_NEIGHBOURS = 32
 _LONGEST_ROW = 1000  # a row costs the square of its length, so a longer one keeps its strongest songs
 _FEW_LISTENERS = 10
 _LONGEST_ROW_OF_FEW = 100
-_SOUND_RIDGE = 3.0
+_SOUND_RIDGE = 4.0
 _USUAL_ROW = 20
 _LONG_ROWS_FADE = 0.15
 
@@ -85,7 +85,9 @@ def describe(model: Model, lender: Lender, songs: Ints) -> None:
     borrows = model.together[songs, 0] == NONE
     borrowed = (sound[borrows] @ lender.from_sound[:-1] + lender.from_sound[-1]) * has_sound[borrows, None]
     borrowed[credited[borrows]] += lender.artist_factors[artists[borrows & credited]]
-    model.factors[songs[borrows]] = unit(borrowed)
+    borrowed /= np.maximum(artist_size + has_sound, 1)[borrows, None]
+    # A short vector is an unsure guess. It ranks best when brought only halfway to full length.
+    model.factors[songs[borrows]] = unit(borrowed) * np.linalg.norm(borrowed, axis=1, keepdims=True) ** 0.5
 
     traits = {
         "popularity": np.log1p(audience),

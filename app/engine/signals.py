@@ -10,6 +10,7 @@ from app.engine.snapshot import Model
 
 _SIGNALS, _FIRST_TRAIT = len(SIGNALS), len(SIGNALS) - len(TRAITS)
 _BROAD_RANK = 16
+_PLACES_PER_ARTIST, _MOST_ARTISTS = 5, 2000  # how many artists a shortlist follows
 _SOUND_SHARE, _ARTIST_SHARE, _FILLER_SHARE = 0.08, 0.45, 0.07  # of a shortlist
 
 
@@ -110,8 +111,9 @@ def gather(
     The history is `songs` with their `weights`. Each source has a share of the list, and passes on what
     it cannot fill. The last is `fillers`, which must all be allowed.
     """
+    followed = min(size // _PLACES_PER_ARTIST, _MOST_ARTISTS)
     reach = len(songs) * (model.together.shape[1] + model.alike.shape[1]) + len(banned) + size
-    rows = np.zeros(reach + walks.MOST_BY_ARTISTS + 2, np.int32)
+    rows = np.zeros(reach + followed * walks.MOST_PER_ARTIST + 2, np.int32)
     table = np.zeros((len(rows), 8), np.float32)
     listed = np.zeros(size, np.int32)
     used, count, sourced = np.int64(1), np.int64(0), size - int(size * _FILLER_SHARE)
@@ -121,7 +123,9 @@ def gather(
 
     artists, of_artists = walks.follow_artists(model, songs, weights, artist_marks)
     if len(songs):
-        used = walks.follow_artists_songs(model, artists, of_artists, allowed, marks, rows, table, used)
+        used = walks.follow_artists_songs(
+            model, artists, of_artists, followed, allowed, marks, rows, table, used
+        )
         count = _take(
             _column(table, np.int64(walks.ARTIST), used),
             rows,

@@ -15,10 +15,9 @@ REGRESSION, COSINE, COSINE_SQUARED, WALK, VOTES, SOUND, ARTIST, TAKEN = range(8)
 # Columns of the table of artists.
 ARTIST_REGRESSION, ARTIST_COSINE, OWN_WEIGHT, OWN_SONGS = range(4)
 
-_ARTISTS_FOLLOWED = 32
 _SONGS_PER_ARTIST = 12
 _NEWEST_PER_ARTIST = 2
-MOST_BY_ARTISTS = _ARTISTS_FOLLOWED * (_SONGS_PER_ARTIST + _NEWEST_PER_ARTIST)
+MOST_PER_ARTIST = _SONGS_PER_ARTIST + _NEWEST_PER_ARTIST
 _ARTIST_SCAN = 1000  # how far down an artist's songs to look for allowed ones
 
 
@@ -107,18 +106,19 @@ def follow_artists_songs(
     model: Model,
     artists: Ints,
     of_artists: Floats,
+    followed: Int,
     allowed: Mask,
     marks: Ints,
     rows: Ints,
     table: Floats,
     used: Int,
 ) -> Int:
-    """Reach the best-known and the newest songs of the artists closest to the listener."""
+    """Reach the best-known and the newest songs of the `followed` artists closest to the listener."""
     starts, songs, audience = model.artist_starts, model.artist_songs, model.audience
     closeness = np.zeros(len(artists), np.float32)
     for slot in range(len(artists)):
         closeness[slot] = of_artists[slot, OWN_WEIGHT] + of_artists[slot, ARTIST_REGRESSION]
-    for close in strongest(closeness, np.int64(_ARTISTS_FOLLOWED)):
+    for close in strongest(closeness, followed):
         start, stop = starts[artists[close]], starts[artists[close] + 1]
         found = 0
         for entry in range(start, min(stop, start + _ARTIST_SCAN)):
