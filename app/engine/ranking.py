@@ -10,7 +10,7 @@ from app.engine import hybrid, orders, study
 from app.engine.blend import PERSONAL, Blend, fixed_blend
 from app.engine.history import weigh
 from app.engine.hybrid import Taste
-from app.engine.inputs import NONE, By, Floats, History, Ints, Pool, Query
+from app.engine.inputs import NO_SONGS, NONE, By, Floats, History, Ints, Pool, Query
 from app.engine.orders import Batch
 from app.engine.pages import last_page
 from app.engine.ratings import LIKED, ratings_from_counts
@@ -29,9 +29,10 @@ _SIMILARITY = {
         artist_songs=0,
         artist_regression=0,
         popularity=0,
-        unplayed=0,
+        unplayed=-2,
     ),
 }
+_NOTHING = Batch(NO_SONGS, np.empty(0, np.float32))
 _SEEDS_OUTWEIGH = 2.0  # seeds against the whole of a history
 
 
@@ -51,15 +52,8 @@ class _Order(NamedTuple):
 
 def recommend(snapshot: Snapshot, history: History, query: Query) -> Ranking:
     songs, weights, heard, disliked = weigh(history)
-    pool = query.pool or snapshot.everything
-    if query.heard == "only":
-        pool = snapshot.narrowed(pool, heard)
-    banned = np.concatenate(
-        (disliked, query.exclude, query.seeds, query.avoid, heard[: None if query.heard == "no" else 0])
-    )
-    genres = None
-    if query.target_genres is not None:
-        genres = pearson_form(query.target_genres)
+    pool, banned = _bounds(snapshot, query, heard, disliked)
+    genres = None if query.target_genres is None else pearson_form(query.target_genres)
 
     order = None
     if query.strategy == "popular":
@@ -85,15 +79,12 @@ def similar(snapshot: Snapshot, song: int, by: By, history: History, query: Quer
     """The songs most like one song. The history only says which to leave out."""
     _, _, heard, disliked = weigh(history)
     seed = np.array([song], np.int32)
-    pool = query.pool or snapshot.everything
-    if query.heard == "only":
-        pool = snapshot.narrowed(pool, heard)
-    banned = np.concatenate((seed, disliked, query.exclude, heard[: None if query.heard == "no" else 0]))
+    pool, banned = _bounds(snapshot, query._replace(seeds=seed), heard, disliked)
     order = None
     if by == "sound":
         order = _by_sound(snapshot, snapshot.model.sound[song], song, pool, banned)
     elif by == "both" or snapshot.model.together[song, 0] != NONE:
-        order = _hybrid(snapshot, _SIMILARITY[by], Taste(seed, np.ones(1, np.float32)), pool, banned)
+        order = _hybrid(snapshot, _SIMILARITY[by], Taste(seed, np.ones(1, np.float32), explores=False), pool, banned)
     return _page(snapshot, order, query, pool, banned)
 
 
@@ -103,15 +94,22 @@ def sounding_like(snapshot: Snapshot, sound: Floats, query: Query) -> Ranking:
     return _page(snapshot, _by_sound(snapshot, sound, NONE, pool, query.exclude), query, pool, query.exclude)
 
 
+def _bounds(snapshot: Snapshot, query: Query, heard: Ints, disliked: Ints) -> tuple[Pool, Ints]:
+    """The pool to draw on, and the songs in it that are out of the question."""
+    pool = query.pool or snapshot.everything
+    if query.heard == "only":
+        pool = snapshot.narrowed(pool, heard)
+    known = heard if query.heard == "no" else NO_SONGS
+    return pool, np.concatenate((disliked, query.exclude, query.seeds, query.avoid, known))
+
+
 def _hybrid(snapshot: Snapshot, blend: Blend, taste: Taste, pool: Pool, banned: Ints) -> _Order | None:
     batches = hybrid.batches(snapshot, blend, taste, pool, banned)
     first = next(batches)
     assert first.signals is not None
-    if (
-        len(taste.songs)
-        and len(first.songs)
-        and not (first.signals[0, PERSONAL].any() or first.signals[:, PERSONAL].any())
-    ):
+    # The best song nearly always settles it.
+    personal = first.signals[:1, PERSONAL].any() or first.signals[:, PERSONAL].any()
+    if len(taste.songs) and len(first.songs) and not personal:
         return None  # nothing is known of these songs: no sound, no artist and no other listener
 
     def reasons(page: Batch) -> tuple[Ints, Ints]:
@@ -201,6 +199,3 @@ def _page(snapshot: Snapshot, order: _Order | None, query: Query, pool: Pool, ba
     places.sort()
     page = ranked.at(places)
     return Ranking(page.songs, page.scores, *explain_page(page), None if order else "popular", more)
-
-
-_NOTHING = Batch(np.empty(0, np.int32), np.empty(0, np.float32))

@@ -1,11 +1,9 @@
-"""Giving a listener's second taste its share of the list.
-
-Evidence adds up, so every song near the larger taste would outrank every song near the smaller one.
-"""
+"""Raising songs that their scores alone would always keep off the first page."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from app.engine.blend import SIGNALS
 from app.engine.inputs import Floats, Ints
 from app.engine.kernels import direction, dot, kernel
 
@@ -16,6 +14,10 @@ _DISTINCT = 0.3  # how much closer the unserved songs must be to each other than
 _BELONGS = 0.3
 _DUE = 0.8  # of its share of the history
 
+_NEW_SONGS_PLACE = 16
+_WITHIN_REACH = 2.5  # log-odds
+_UNPLAYED, _NEIGHBOUR, _SAME_ARTIST = map(SIGNALS.index, ("unplayed", "sound_neighbours", "artist_songs"))
+
 
 @kernel
 def lift_neglected_taste(
@@ -23,6 +25,7 @@ def lift_neglected_taste(
 ) -> bool:
     """If part of the history hangs together and the head of the list ignores it, spread its songs in.
 
+    Evidence adds up, so every song near a larger taste would outrank every song near a smaller one.
     `order` sorts `listed` by descending `log_odds`, some of which this raises. It says whether it did.
     """
     head = np.zeros(min(_HEAD, len(order)), np.int32)
@@ -64,3 +67,21 @@ def lift_neglected_taste(
             others[other_count] = log_odds[place]
             other_count += 1
     return lifted > 0
+
+
+@kernel
+def lift_new_song(signals: Floats, order: NDArray[np.intp], log_odds: Floats) -> bool:
+    """Give the best unplayed song a place low on the first page, if it is close to the history and in reach.
+
+    A song that is never listed never gets the plays that would have it listed.
+    """
+    for rank, place in enumerate(order):
+        if signals[place, _UNPLAYED] and signals[place, _NEIGHBOUR] + signals[place, _SAME_ARTIST] > 0:
+            if rank <= _NEW_SONGS_PLACE:
+                return False
+            level = (log_odds[order[_NEW_SONGS_PLACE - 1]] + log_odds[order[_NEW_SONGS_PLACE]]) / 2
+            if log_odds[place] < level - _WITHIN_REACH:
+                return False
+            log_odds[place] = level
+            return True
+    return False
