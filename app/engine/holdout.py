@@ -1,5 +1,6 @@
 """Learning the blend: hide some plays and some whole songs, and see which signals find them."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -79,9 +80,8 @@ def splits(
     eligible = np.flatnonzero(lengths >= 2).astype(np.int32)
     if len(eligible) == 0:
         return
-    for _ in range(
-        1 if len(eligible) < _LISTENERS_TO_LEARN else min(-(-_LISTS // len(eligible)), _MAX_SPLITS)
-    ):
+    count = min(math.ceil(_LISTS / len(eligible)), _MAX_SPLITS) if len(eligible) >= _LISTENERS_TO_LEARN else 1
+    for _ in range(count):
         listeners = rng.permutation(eligible)[:_LISTS]
         sampled = np.zeros(len(lengths), np.bool_)
         sampled[listeners] = True

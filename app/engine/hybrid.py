@@ -7,10 +7,10 @@ import numpy as np
 
 from app.engine.blend import Blend, logistic
 from app.engine.inputs import NO_SONGS, NONE, Floats, Ints, Pool
+from app.engine.lifts import lift_neglected_taste, lift_new_song
 from app.engine.orders import GROWTH, Batch, cosines
 from app.engine.signals import fit_to_taste, gather
 from app.engine.snapshot import Model, Snapshot
-from app.engine.lifts import lift_neglected_taste, lift_new_song
 
 SHORTLIST = 160
 _WIDER = 3  # times the shortlist, after a scan
@@ -62,7 +62,7 @@ def batches(snapshot: Snapshot, blend: Blend, taste: Taste, pool: Pool, banned: 
         if lifted or len(taste.disliked) or len(taste.avoided) or taste.genres is not None:
             log_odds -= _penalties(snapshot, taste, songs, log_odds)
             order = (-log_odds).argsort()
-        if taste.explores and ceiling == np.inf and lift_new_song(signals, order, log_odds):
+        if taste.explores and ceiling == np.inf and lift_new_song(signals, len(taste.songs), order, log_odds):
             order = (-log_odds).argsort()
         scores = np.minimum(logistic(log_odds[order]), ceiling)
         yield Batch(songs[order], scores, signals.take(order, axis=0))

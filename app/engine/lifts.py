@@ -14,8 +14,9 @@ _DISTINCT = 0.3  # how much closer the unserved songs must be to each other than
 _BELONGS = 0.3
 _DUE = 0.8  # of its share of the history
 
-_NEW_SONGS_PLACE = 16
-_WITHIN_REACH = 2.5  # log-odds
+_NEW_SONGS_PLACE = 17
+_WITHIN_REACH = 1.3  # log-odds
+_CLOSE = 0.2  # the mean squared cosine to the history, counting the songs that it is a neighbour of
 _UNPLAYED, _NEIGHBOUR, _SAME_ARTIST = map(SIGNALS.index, ("unplayed", "sound_neighbours", "artist_songs"))
 
 
@@ -70,18 +71,20 @@ def lift_neglected_taste(
 
 
 @kernel
-def lift_new_song(signals: Floats, order: NDArray[np.intp], log_odds: Floats) -> bool:
-    """Give the best unplayed song a place low on the first page, if it is close to the history and in reach.
+def lift_new_song(signals: Floats, history_length: int, order: NDArray[np.intp], log_odds: Floats) -> bool:
+    """Give an unplayed song a place low on the first page, if it nearly has one or sounds just right.
 
     A song that is never listed never gets the plays that would have it listed.
     """
-    for rank, place in enumerate(order):
+    if len(order) <= _NEW_SONGS_PLACE:
+        return False
+    level = (log_odds[order[_NEW_SONGS_PLACE - 1]] + log_odds[order[_NEW_SONGS_PLACE]]) / 2
+    for place in order:
         if signals[place, _UNPLAYED] and signals[place, _NEIGHBOUR] + signals[place, _SAME_ARTIST] > 0:
-            if rank <= _NEW_SONGS_PLACE:
+            if log_odds[place] >= level:
                 return False
-            level = (log_odds[order[_NEW_SONGS_PLACE - 1]] + log_odds[order[_NEW_SONGS_PLACE]]) / 2
-            if log_odds[place] < level - _WITHIN_REACH:
-                return False
-            log_odds[place] = level
-            return True
+            closeness = signals[place, _NEIGHBOUR] ** 2 / np.sqrt(history_length)
+            if log_odds[place] > level - _WITHIN_REACH or closeness > _CLOSE:
+                log_odds[place] = level
+                return True
     return False

@@ -84,7 +84,9 @@ def similar(snapshot: Snapshot, song: int, by: By, history: History, query: Quer
     if by == "sound":
         order = _by_sound(snapshot, snapshot.model.sound[song], song, pool, banned)
     elif by == "both" or snapshot.model.together[song, 0] != NONE:
-        order = _hybrid(snapshot, _SIMILARITY[by], Taste(seed, np.ones(1, np.float32), explores=False), pool, banned)
+        order = _hybrid(
+            snapshot, _SIMILARITY[by], Taste(seed, np.ones(1, np.float32), explores=False), pool, banned
+        )
     return _page(snapshot, order, query, pool, banned)
 
 

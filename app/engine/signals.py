@@ -10,6 +10,7 @@ from app.engine.snapshot import Model
 
 _SIGNALS, _FIRST_TRAIT = len(SIGNALS), len(SIGNALS) - len(TRAITS)
 _BROAD_RANK = 16
+_UNPLAYED_FIRST = 9
 _PLACES_PER_ARTIST, _MOST_ARTISTS = 5, 2000  # how many artists a shortlist follows
 _SOUND_SHARE, _ARTIST_SHARE, _FILLER_SHARE = 0.08, 0.45, 0.07  # of a shortlist
 
@@ -111,6 +112,7 @@ def gather(
     The history is `songs` with their `weights`. Each source has a share of the list, and passes on what
     it cannot fill. The last is `fillers`, which must all be allowed.
     """
+    audience = model.audience
     followed = min(size // _PLACES_PER_ARTIST, _MOST_ARTISTS)
     reach = len(songs) * (model.together.shape[1] + model.alike.shape[1]) + len(banned) + size
     rows = np.zeros(reach + followed * walks.MOST_PER_ARTIST + 2, np.int32)
@@ -137,6 +139,9 @@ def gather(
         )
         used = walks.follow_sound(model.alike, model.alike_weights, songs, weights, marks, rows, table, used)
         by_sound = _column(table, np.int64(walks.SOUND), used)
+        for slot in range(used):
+            # Co-listening, which comes next, can bring in only played songs.
+            by_sound[slot] *= 1 + _UNPLAYED_FIRST * (audience[np.uint32(rows[slot])] == 0)
         count = _take(by_sound, rows, table, allowed, listed, count, count + int(size * _SOUND_SHARE))
         used = walks.follow_listeners(model, songs, weights, marks, rows, table, used)
         together = np.zeros(used, np.float32)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.engine.inputs import NONE, Floats, Ints, Vectors
 
@@ -12,6 +13,8 @@ ANY_COSINE = -2.0
 _GENRES_BESIDE_EMBEDDING = 0.4
 _MAX_DIMENSIONS = 128
 _SAMPLE = 50_000
+_WILD = 100
+_BLOCK = 20_000
 _EXACT_UP_TO = 20_000
 _RECALL = 0.97
 _RECALL_SAMPLE = 500
@@ -20,11 +23,12 @@ _RECALL_SAMPLE = 500
 class Encoder(NamedTuple):
     """Standardises one space, and keeps its leading principal components."""
 
-    mean: Floats  # (dimensions,)
-    projection: Floats  # (dimensions, kept)
+    # In double precision, so that no float32 embedding can overflow.
+    mean: NDArray[np.float64]  # (dimensions,)
+    projection: NDArray[np.float64]  # (dimensions, kept)
 
 
-def unit(vectors: Floats) -> Floats:
+def unit(vectors: NDArray[np.floating]) -> Floats:
     """Scale each vector to length 1. Those that are zero but for rounding become zero."""
     lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
     return np.asarray(vectors / np.where(lengths > 1e-6, lengths, np.inf), np.float32)
@@ -38,18 +42,22 @@ def pearson_form(vectors: Floats) -> Floats:
 def fit_encoder(values: Floats) -> Encoder:
     sample = values[:: len(values) // _SAMPLE + 1].astype(np.float64)
     sample = sample[sample.any(axis=1)]
+    if len(sample):
+        # One wild vector would set every dimension's scale, and make all the other songs look alike.
+        sizes = np.abs(sample).max(axis=1)
+        sample = sample[sizes <= _WILD * np.median(sizes)]
     if len(sample) < 3 or not np.ptp(sample, axis=0).any():
         return plain_encoder(values.shape[1])
     mean, spread = sample.mean(axis=0), sample.std(axis=0)
     spread = np.maximum(spread, 0.1 * spread.mean())  # an almost constant dimension is only noise
     standard = (sample - mean) / spread
     components = np.linalg.eigh(standard.T @ standard).eigenvectors[:, ::-1][:, :_MAX_DIMENSIONS]
-    return Encoder(mean.astype(np.float32), (components / spread[:, None]).astype(np.float32))
+    return Encoder(mean, components / spread[:, None])
 
 
 def plain_encoder(dimensions: int) -> Encoder:
     """For a space with too few vectors to standardise."""
-    return Encoder(np.zeros(dimensions, np.float32), np.eye(dimensions, dtype=np.float32))
+    return Encoder(np.zeros(dimensions), np.eye(dimensions))
 
 
 def encode(encoders: dict[str, Encoder], spaces: dict[str, Vectors], songs: int) -> Floats:
@@ -62,10 +70,11 @@ def encode(encoders: dict[str, Encoder], spaces: dict[str, Vectors], songs: int)
     for name, (mean, projection) in encoders.items():
         stop = start + projection.shape[1]
         if name in spaces and spaces[name].values.shape[1] == len(mean):
-            rows, values = spaces[name]
-            sound[rows, start:stop] = unit((values - mean) @ projection) * values.any(axis=1, keepdims=True)
-            if name == GENRE_SPACE:
-                sound[:, start:stop] *= _GENRES_BESIDE_EMBEDDING
+            weight = _GENRES_BESIDE_EMBEDDING if name == GENRE_SPACE else 1
+            for first in range(0, len(spaces[name].songs), _BLOCK):
+                rows, values = (part[first : first + _BLOCK] for part in spaces[name])
+                known = values.any(axis=1, keepdims=True)
+                sound[rows, start:stop] = unit((values - mean) @ projection) * known * weight
         start = stop
     return unit(sound)
 

@@ -1,5 +1,7 @@
 """The default strategy on planted data."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -224,13 +226,15 @@ def test_equal_numbers_in_two_spaces_are_never_compared(world):
         assert ranking.songs[ranking.reasons == REASONS.index("sounds_like")].max() < count
 
 
-def test_all_zero_embeddings_are_not_alike(world):
+def test_all_zero_and_wild_embeddings_disturb_no_other_song(world):
     embeddings = world.embeddings.copy()
-    embeddings[:30] = 0
+    embeddings[:30], embeddings[30] = 0, 3e38 * np.sign(embeddings[30])
     spaces = {"planted": Vectors(np.arange(len(embeddings), dtype=np.int32), embeddings)}
     snapshot = build(Catalogue(np.full(len(embeddings), NONE, np.int32), spaces), world.plays[:0])
     assert similar(snapshot, 0, "sound", NOBODY, Query()).fallback == "popular"
-    assert similar(snapshot, 40, "sound", NOBODY, Query()).songs.min() >= 30
+    near = similar(snapshot, 40, "sound", NOBODY, Query())
+    assert near.songs.min() >= 30 and (world.scenes[near.songs] == world.scenes[40]).all()
+    assert np.isfinite(snapshot.model.sound).all() and near.scores[0] < 0.99
 
 
 def test_a_saved_snapshot_ranks_the_same(world, learned, tmp_path):
@@ -242,3 +246,15 @@ def test_a_saved_snapshot_ranks_the_same(world, learned, tmp_path):
         )
         np.testing.assert_array_equal(before.songs, after.songs)
         np.testing.assert_array_equal(before.scores, after.scores)
+
+
+def test_a_new_song_that_only_sounds_right_gets_a_place_low_on_the_page():
+    """Listeners here keep to their artists, and the new songs have none, so their scores are low."""
+    world = plant(artists=10, songs=12, history=16)
+    new = np.arange(len(world.scenes)) % 12 == 0
+    kept, _ = apart(world.plays, new[world.plays.indices])
+    catalogue = replace(world.catalogue(), artists=np.where(new, NONE, world.artists))
+    snapshot = build(catalogue, kept)
+    lists = np.array([listed(snapshot, history_of(kept, listener)) for listener in range(60)])
+    assert new[lists].any(axis=1).mean() > 0.25 and new[lists[:, :10]].mean() < 0.05
+    assert (world.scenes[lists] == world.homes[:60, None])[new[lists]].all()
