@@ -9,6 +9,7 @@ from pathlib import Path
 from app.audio.decoder import AudioReader, open_audio
 
 _FINGERPRINT_BYTES = 1 << 18
+_FINGERPRINT_PACKETS = 384  # Ten seconds of MP3.
 _MAX_ID3_BYTES = 1 << 24
 # The body of ID3's UFID frame, where Picard puts the recording's id. FFmpeg skips that frame.
 _UFID = re.compile(rb"http://musicbrainz\.org\0([0-9a-f-]{36})")
@@ -70,6 +71,6 @@ def _fingerprint(audio: AudioReader) -> str:
     for packet in audio.coded_packets():
         size += 0 if packet in distinct else len(packet)
         distinct[packet] = None
-        if size >= _FINGERPRINT_BYTES:
+        if size >= _FINGERPRINT_BYTES or len(distinct) >= _FINGERPRINT_PACKETS:
             break
     return hashlib.blake2b(b"".join(distinct), digest_size=16).hexdigest()

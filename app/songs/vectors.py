@@ -1,7 +1,7 @@
 """Songs' embeddings and genre vectors, each in the space that it came from."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -85,20 +85,31 @@ def read_vectors(
     db: Connection, space: Record, part: Part, keys: Collection[int] | None = None
 ) -> tuple[Keys, Matrix]:
     """The songs, of `keys` or of all, that have this vector in the space: ascending keys, and a row each."""
-    query = select(vectors.c.song_key, vectors.c[part]).order_by(vectors.c.song_key).limit(ROWS_PER_READ)
-    query = query.where(vectors.c.space == space.name, vectors.c[part].is_not(None))
-    if keys is not None:
-        query = query.where(among(db, vectors.c.song_key, keys))
     found: list[int] = []
     packed = bytearray()
-    # In pages, since one long read would keep SQLite from trimming its log.
-    while page := db.execute(query.where(vectors.c.song_key > (found[-1] if found else 0))).all():
+    for page in _pages(db, space.name, part, keys):
         found += [key for key, _ in page]
         packed += b"".join(blob for _, blob in page)
-        if len(page) < ROWS_PER_READ:
-            break
     width = (space.dims if part == "embedding" else len(space.labels or ())) or 0
     return np.array(found, np.int64), np.frombuffer(packed, STORED).reshape(len(found), width)
+
+
+def _pages(
+    db: Connection, space: str, part: Part, keys: Collection[int] | None
+) -> Iterator[Sequence[Record]]:
+    """In pages, since one long read would keep SQLite from trimming its log."""
+    query = select(vectors.c.song_key, vectors.c[part]).order_by(vectors.c.song_key)
+    query = query.where(vectors.c.space == space, vectors.c[part].is_not(None))
+    if keys is None:
+        last = 0
+        while page := db.execute(query.where(vectors.c.song_key > last).limit(ROWS_PER_READ)).all():
+            yield page
+            last = page[-1].song_key
+    else:
+        wanted = sorted(set(keys))
+        for start in range(0, len(wanted), ROWS_PER_READ):
+            some = among(db, vectors.c.song_key, wanted[start : start + ROWS_PER_READ])
+            yield db.execute(query.where(some)).all()
 
 
 def genre_space(db: Connection) -> Record | None:
