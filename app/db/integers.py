@@ -16,6 +16,18 @@ Integers = NDArray[np.int64]
 ROWS_PER_STATEMENT = 250
 
 
+def prefer_indexes(db: Connection) -> None:
+    """For this transaction. While a table grows fast, PostgreSQL plans as if it were still small."""
+    if not is_sqlite(db):
+        db.exec_driver_sql("SET LOCAL enable_seqscan = off")
+
+
+def announce_growth(db: Connection, table: Table) -> None:
+    """Other connections keep the plans that they made for a small table until it is analysed again."""
+    if not is_sqlite(db):
+        db.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table.name}")
+
+
 def read_integers(db: Connection, query: Select[*tuple[Any, ...]]) -> list[Integers]:
     """An array for each column, none of which may hold a null."""
     joined = (func.aggregate_strings(cast(column, Text), ",") for column in query.subquery().c)

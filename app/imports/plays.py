@@ -12,6 +12,8 @@ import polars as pl
 from sqlalchemy import Connection
 
 from app import storage
+from app.db.integers import announce_growth, prefer_indexes
+from app.db.tables import plays, songs, users
 from app.imports.counts import Pairs, replace_counts
 from app.imports.reports import Report, uploaded
 from app.jobs.running import Job
@@ -24,6 +26,7 @@ from app.tables.plays import read_plays
 COUNTS_PER_CHUNK = 25_000
 LISTENS_PER_CHUNK = 2000
 SONGS_PER_CHUNK = 5000
+LARGE_IMPORT = 100_000
 
 
 def import_plays(job: Job) -> dict[str, Any]:
@@ -81,6 +84,7 @@ class _Writer:
         keys: dict[str, int] = {}
         for start in range(0, len(new), SONGS_PER_CHUNK):
             with self.job.chunk() as db:
+                prefer_indexes(db)
                 keys |= ensure_songs(db, new[start : start + SONGS_PER_CHUNK])
         found = pl.DataFrame({"song": list(keys), "song_key": list(keys.values())})
         self.songs = pl.concat([self.songs, found])
@@ -99,7 +103,11 @@ class _Writer:
             size
         ):
             with self.job.chunk() as db:
+                prefer_indexes(db)
                 write(db, chunk)
+                if self.job.done < LARGE_IMPORT <= self.job.done + int(chunk["rows"].sum()):
+                    for table in (plays, songs, users):
+                        announce_growth(db, table)
                 self.job.done += int(chunk["rows"].sum())
                 self.job.checkpoint = {
                     "polars": pl.__version__,
