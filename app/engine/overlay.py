@@ -34,11 +34,9 @@ def update(snapshot: Snapshot, rows: Ints, changed: Catalogue) -> Snapshot:
     model.artists[rows] = changed.artists
     _file_under_artists(snapshot, moved)
     encoded = sound.encode(snapshot.encoders, spaces, len(rows))
-    heard_anew, unlinked = _replace(
-        model.sound, model.alike, model.alike_weights, rows, encoded, sound.UNRELATED
-    )
+    unlinked = _replace(model.sound, model.alike, model.alike_weights, rows, encoded, sound.UNRELATED)
     snapshot.unlinked = np.append(snapshot.unlinked, unlinked)
-    describe(snapshot.model, snapshot.lender, np.union1d(moved, heard_anew))
+    describe(snapshot.model, snapshot.lender, rows)
     if changed.genres is not None:
         if snapshot.genres.vectors.shape[1] == 0:
             blank = np.zeros((len(model.artists), changed.genres.shape[1]), np.float32)
@@ -80,10 +78,8 @@ def _file_under_artists(snapshot: Snapshot, rows: Ints) -> None:
         )
 
 
-def _replace(
-    vectors: Floats, alike: Ints, weights: Floats, rows: Ints, new: Floats, above: float
-) -> tuple[Ints, Ints]:
-    """Store the vectors that differ and mend the neighbour lists. Return those rows, and any not linked."""
+def _replace(vectors: Floats, alike: Ints, weights: Floats, rows: Ints, new: Floats, above: float) -> Ints:
+    """Store the vectors that differ and mend the neighbour lists. Return the rows left unlinked."""
     differs = (np.abs(vectors[rows] - new) > 1e-4).any(axis=1)
     rows, new = rows[differs], new[differs]
     if vectors[rows].any():
@@ -92,13 +88,14 @@ def _replace(
         _unlink(alike, weights, stale)
     vectors[rows] = new
 
-    linked, unlinked = rows[new.any(axis=1)], rows[:0]
+    linked: Ints = rows[new.any(axis=1)]
+    unlinked = linked[:0]
     if len(linked) * len(vectors) > _COMPARISONS:
         linked, unlinked = linked[-_ALWAYS_LINKED:], linked[:-_ALWAYS_LINKED]
     for start in range(0, len(linked), _BLOCK):
         block = linked[start : start + _BLOCK]
         _link(alike, weights, block, vectors[block] @ vectors.T, above)
-    return rows, unlinked
+    return unlinked
 
 
 @kernel

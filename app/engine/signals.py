@@ -9,10 +9,22 @@ from app.engine.kernels import Int, direction, dot, kernel, step, strongest
 from app.engine.snapshot import Model
 
 _SIGNALS, _FIRST_TRAIT = len(SIGNALS), len(SIGNALS) - len(TRAITS)
+_SOUND_TASTE = SIGNALS.index("sound_taste")
+_ARTIST_SONGS = SIGNALS.index("artist_songs")
+_ARTIST_SHARE = SIGNALS.index("artist_share")
+_ARTIST_KNOWN = SIGNALS.index("artist_known")
+_ARTIST_REGRESSION = SIGNALS.index("artist_regression")
+_ARTIST_COSINE = SIGNALS.index("artist_cosine")
+_BROAD_TASTE = SIGNALS.index("broad_taste")
+_FINE_TASTE = SIGNALS.index("fine_taste")
+_HISTORY_LENGTH = SIGNALS.index("history_length")
+
 _BROAD_RANK = 16
+_COSINE_BESIDE_REGRESSION = np.float32(0.1)
+_SOUND_BESIDE_FACTORS = np.float32(0.3)
 _UNPLAYED_FIRST = 9
 _PLACES_PER_ARTIST, _MOST_ARTISTS = 5, 2000  # how many artists a shortlist follows
-_SOUND_SHARE, _ARTIST_SHARE, _FILLER_SHARE = 0.08, 0.45, 0.07  # of a shortlist
+_BY_SOUND, _BY_ARTIST, _BY_FILLERS = 0.08, 0.45, 0.07  # shares of a shortlist
 
 
 @step
@@ -49,13 +61,8 @@ def _signals(
     artist_marks: Ints,
 ) -> Floats:
     """A row for each listed song, in the order of `blend.SIGNALS`."""
-    sounds, factors, traits, artists, starts = (
-        model.sound,
-        model.factors,
-        model.traits,
-        model.artists,
-        model.artist_starts,
-    )
+    sounds, factors, traits = model.sound, model.factors, model.traits
+    artists, starts = model.artists, model.artist_starts
     sound, taste = direction(sounds, songs, weights), direction(factors, songs, weights)
     broad_length = np.float32(1e-12)
     for dimension in range(_BROAD_RANK):
@@ -65,14 +72,14 @@ def _signals(
     signals = np.zeros((len(listed), _SIGNALS), np.float32)
     # Each array has a short loop of its own, in which the CPU can wait for many rows at once.
     for place in range(len(listed)):
-        signals[place, 6] = dot(sounds, listed[place], sound)
+        signals[place, _SOUND_TASTE] = dot(sounds, listed[place], sound)
     for place in range(len(listed)):
         song, along, own = np.uint32(listed[place]), np.float32(0), np.float32(1e-6)
         for dimension in range(_BROAD_RANK):
             along += factors[song, dimension] * taste[dimension]
             own += factors[song, dimension] * factors[song, dimension]
-        signals[place, 12] = along / np.sqrt(own * broad_length)
-        signals[place, 13] = dot(factors, listed[place], taste)
+        signals[place, _BROAD_TASTE] = along / np.sqrt(own * broad_length)
+        signals[place, _FINE_TASTE] = dot(factors, listed[place], taste)
     for place in range(len(listed)):
         for trait in range(_SIGNALS - _FIRST_TRAIT):
             signals[place, _FIRST_TRAIT + trait] = traits[np.uint32(listed[place]), trait]
@@ -81,17 +88,16 @@ def _signals(
         slot = np.uint32(song_marks[song])
         for column in range(walks.SOUND + 1):
             signals[place, column] = np.sqrt(table[slot, column] * damping)
-        signals[place, 14] = log_length
+        signals[place, _HISTORY_LENGTH] = log_length
         artist = artists[song]
         if artist != NONE:
             slot = np.uint32(artist_marks[artist])
-            signals[place, 7] = np.sqrt(np.sqrt(of_artists[slot, walks.OWN_WEIGHT]))
-            signals[place, 8] = np.sqrt(of_artists[slot, walks.OWN_WEIGHT] / length)
-            signals[place, 9] = of_artists[slot, walks.OWN_SONGS] / np.float32(
-                starts[artist + 1] - starts[artist] + 1
-            )
-            signals[place, 10] = np.sqrt(of_artists[slot, walks.ARTIST_REGRESSION] * damping)
-            signals[place, 11] = np.sqrt(of_artists[slot, walks.ARTIST_COSINE] * damping)
+            signals[place, _ARTIST_SONGS] = np.sqrt(np.sqrt(of_artists[slot, walks.OWN_WEIGHT]))
+            signals[place, _ARTIST_SHARE] = np.sqrt(of_artists[slot, walks.OWN_WEIGHT] / length)
+            artist_size = np.float32(starts[artist + 1] - starts[artist] + 1)
+            signals[place, _ARTIST_KNOWN] = of_artists[slot, walks.OWN_SONGS] / artist_size
+            signals[place, _ARTIST_REGRESSION] = np.sqrt(of_artists[slot, walks.ARTIST_REGRESSION] * damping)
+            signals[place, _ARTIST_COSINE] = np.sqrt(of_artists[slot, walks.ARTIST_COSINE] * damping)
     return signals
 
 
@@ -118,7 +124,7 @@ def gather(
     rows = np.zeros(reach + followed * walks.MOST_PER_ARTIST + 2, np.int32)
     table = np.zeros((len(rows), 8), np.float32)
     listed = np.zeros(size, np.int32)
-    used, count, sourced = np.int64(1), np.int64(0), size - int(size * _FILLER_SHARE)
+    used, count, sourced = np.int64(1), np.int64(0), size - int(size * _BY_FILLERS)
     for song in banned:
         slot, used = walks.slot_of(song, marks, rows, used)
         table[slot, walks.TAKEN] = 1
@@ -128,25 +134,20 @@ def gather(
         used = walks.follow_artists_songs(
             model, artists, of_artists, followed, allowed, marks, rows, table, used
         )
-        count = _take(
-            _column(table, np.int64(walks.ARTIST), used),
-            rows,
-            table,
-            allowed,
-            listed,
-            count,
-            int(size * _ARTIST_SHARE),
-        )
+        by_artist = _column(table, np.int64(walks.ARTIST), used)
+        count = _take(by_artist, rows, table, allowed, listed, count, int(size * _BY_ARTIST))
         used = walks.follow_sound(model.alike, model.alike_weights, songs, weights, marks, rows, table, used)
         by_sound = _column(table, np.int64(walks.SOUND), used)
         for slot in range(used):
             # Co-listening, which comes next, can bring in only played songs.
             by_sound[slot] *= 1 + _UNPLAYED_FIRST * (audience[np.uint32(rows[slot])] == 0)
-        count = _take(by_sound, rows, table, allowed, listed, count, count + int(size * _SOUND_SHARE))
+        count = _take(by_sound, rows, table, allowed, listed, count, count + int(size * _BY_SOUND))
         used = walks.follow_listeners(model, songs, weights, marks, rows, table, used)
         together = np.zeros(used, np.float32)
         for slot in range(used):
-            together[slot] = table[slot, walks.REGRESSION] + np.float32(0.1) * table[slot, walks.COSINE]
+            together[slot] = (
+                table[slot, walks.REGRESSION] + _COSINE_BESIDE_REGRESSION * table[slot, walks.COSINE]
+            )
         count = _take(together, rows, table, allowed, listed, count, sourced)
         if count < sourced:
             count = _take(by_sound, rows, table, allowed, listed, count, sourced)
@@ -173,5 +174,7 @@ def fit_to_taste(sounds: Floats, factors: Floats, songs: Ints, weights: Floats, 
     sound, taste = direction(sounds, songs, weights), direction(factors, songs, weights)
     fit = np.zeros(len(among), np.float32)
     for place in range(len(among)):
-        fit[place] = np.float32(0.3) * dot(sounds, among[place], sound) + dot(factors, among[place], taste)
+        fit[place] = _SOUND_BESIDE_FACTORS * dot(sounds, among[place], sound) + dot(
+            factors, among[place], taste
+        )
     return fit

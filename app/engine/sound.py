@@ -72,7 +72,8 @@ def encode(encoders: dict[str, Encoder], spaces: dict[str, Vectors], songs: int)
         if name in spaces and spaces[name].values.shape[1] == len(mean):
             weight = _GENRES_BESIDE_EMBEDDING if name == GENRE_SPACE else 1
             for first in range(0, len(spaces[name].songs), _BLOCK):
-                rows, values = (part[first : first + _BLOCK] for part in spaces[name])
+                block = slice(first, first + _BLOCK)
+                rows, values = spaces[name].songs[block], spaces[name].values[block]
                 known = values.any(axis=1, keepdims=True)
                 sound[rows, start:stop] = unit((values - mean) @ projection) * known * weight
         start = stop

@@ -82,8 +82,8 @@ class Listing:
             self.facts = Facts(*(padded(column, rows - len(column)) for column in self.facts))
 
     def update(self, rows: Ints, songs: Songs, artists: Digests) -> None:
-        for column, values in zip(self.facts, songs.facts, strict=True):
-            column[rows] = values
+        for name in Facts._fields:
+            getattr(self.facts, name)[rows] = getattr(songs.facts, name)
         self.new_cards.update(zip(rows.tolist(), songs.cards, strict=True))
         kept = ~np.isin(self.index.tagged, rows)
         self.index = self.index._replace(

@@ -151,9 +151,9 @@ def test_copies_of_a_recording_count_once_however_they_come_about(sqlite_service
     assert set(listed(service)) == {"a", "live"}
 
 
-def test_every_process_agrees_and_a_broken_rebuild_leaves_the_old_snapshot(new_service, fill):
-    service = fill(new_service(options=["--processes", 2]))
-    snapshots = service.data_dir / "storage" / "snapshots"
+def test_every_process_agrees_and_a_broken_rebuild_leaves_the_old_snapshot(new_service, fill, tmp_path):
+    service = fill(new_service(options=["--processes", 2], SEGUE_STORAGE_URL=(tmp_path / "far").as_uri()))
+    snapshots, copies = tmp_path / "far" / "snapshots", service.data_dir / "snapshots"
 
     def answers():
         """On new connections, which the processes share out between them."""
@@ -187,7 +187,10 @@ def test_every_process_agrees_and_a_broken_rebuild_leaves_the_old_snapshot(new_s
         [path.name for path in snapshots.iterdir()] == [service.json("/status")["snapshot"]["name"]] != [name]
     )
 
+    assert len(answers()) == 1 and len([path for path in copies.iterdir() if path.is_dir()]) == 1
+
     shutil.rmtree(snapshots)
+    shutil.rmtree(copies)
     service.restart()
     eventually(lambda: len(listed(service)) == 20)
     assert "cannot be read" in service.log
