@@ -1,4 +1,4 @@
-"""Everything that differs between SQLite and PostgreSQL."""
+"""What differs between SQLite and PostgreSQL in connecting, locking and writing many rows."""
 
 import sqlite3
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -69,9 +69,13 @@ def is_sqlite(db: Connection) -> bool:
 def begin_writing(db: Connection) -> None:
     """Start a transaction as the only writer. PostgreSQL is held to SQLite's rule, so that code which
     reads and then writes is free of races and deadlocks on both."""
-    db.exec_driver_sql(
-        "BEGIN IMMEDIATE" if is_sqlite(db) else f"BEGIN; SELECT pg_advisory_xact_lock({WRITE_LOCK})"
-    )
+    if is_sqlite(db):
+        db.exec_driver_sql("BEGIN IMMEDIATE")
+    else:
+        # While a table grows fast, PostgreSQL would go on scanning it as if it were still small.
+        db.exec_driver_sql(
+            f"BEGIN; SET LOCAL enable_seqscan = off; SELECT pg_advisory_xact_lock({WRITE_LOCK})"
+        )
 
 
 def among(db: Connection, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:

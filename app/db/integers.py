@@ -16,12 +16,6 @@ Integers = NDArray[np.int64]
 ROWS_PER_STATEMENT = 250
 
 
-def prefer_indexes(db: Connection) -> None:
-    """For this transaction. While a table grows fast, PostgreSQL plans as if it were still small."""
-    if not is_sqlite(db):
-        db.exec_driver_sql("SET LOCAL enable_seqscan = off")
-
-
 def announce_growth(db: Connection, table: Table) -> None:
     """Other connections keep the plans that they made for a small table until it is analysed again."""
     if not is_sqlite(db):

@@ -13,14 +13,14 @@ from sqlalchemy.exc import DataError, IntegrityError
 
 from app import storage
 from app.analysis.service import analyse_upload, request_analysis
+from app.db.backups import reserve_keys
 from app.db.connections import reading
 from app.db.dialect import among, upsert
-from app.db.integers import insert_integers, prefer_indexes
+from app.db.integers import insert_integers
 from app.db.tables import plays, songs, users
 from app.errors import Conflict, Invalid
 from app.exports import layout
 from app.exports.audio import without_foreign_audio
-from app.exports.dialect import reserve_keys
 from app.jobs.running import Job
 from app.jobs.service import enqueue
 from app.listeners.service import touch_users
@@ -155,7 +155,6 @@ def _write_tables(job: Job, archive: ZipFile, entries: dict[Table, Entry]) -> No
             size = 1000 if layout.holds_vectors(table) else CELLS_PER_CHUNK // frame.width
             for chunk in frame.slice(max(0, job.done - start)).iter_slices(size):
                 with job.chunk() as db:
-                    prefer_indexes(db)
                     _write_rows(db, table, chunk)
                     if table in (songs, users) and _count_stored(db, table, chunk) < len(chunk):
                         raise Conflict(NOT_EMPTY)
@@ -191,7 +190,6 @@ def _finish(job: Job) -> None:
         listeners = db.scalars(select(users.c.key)).all()
     for start in range(0, len(listeners), LISTENERS_PER_CHUNK):
         with job.chunk() as db:
-            prefer_indexes(db)
             touch_users(db, listeners[start : start + LISTENERS_PER_CHUNK])
     with job.chunk() as db:
         pending = db.execute(

@@ -11,9 +11,9 @@ import polars as pl
 from sqlalchemy import Connection, Table, Text, func, select, tuple_, type_coerce
 
 from app import storage
+from app.db.backups import reading_one_moment
 from app.db.tables import Json
 from app.exports import layout
-from app.exports.dialect import reading_one_moment
 from app.exports.jobs import archive_name
 from app.jobs.running import Job
 

@@ -12,7 +12,7 @@ import polars as pl
 from sqlalchemy import Connection
 
 from app import storage
-from app.db.integers import announce_growth, prefer_indexes
+from app.db.integers import announce_growth
 from app.db.tables import plays, songs, users
 from app.imports.counts import Pairs, replace_counts
 from app.imports.reports import Report, uploaded
@@ -84,7 +84,6 @@ class _Writer:
         keys: dict[str, int] = {}
         for start in range(0, len(new), SONGS_PER_CHUNK):
             with self.job.chunk() as db:
-                prefer_indexes(db)
                 keys |= ensure_songs(db, new[start : start + SONGS_PER_CHUNK])
         found = pl.DataFrame({"song": list(keys), "song_key": list(keys.values())})
         self.songs = pl.concat([self.songs, found])
@@ -103,7 +102,6 @@ class _Writer:
             size
         ):
             with self.job.chunk() as db:
-                prefer_indexes(db)
                 write(db, chunk)
                 if self.job.done < LARGE_IMPORT <= self.job.done + int(chunk["rows"].sum()):
                     for table in (plays, songs, users):

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from sqlalchemy import Connection
 
 from app import storage
-from app.db.integers import prefer_indexes
 from app.errors import Invalid
 from app.jobs.running import Job
 from app.tables.batches import Batch, TableError
@@ -79,7 +78,6 @@ def write_in_chunks(
     rest = islice(items, job.done, None)
     while chunk := list(islice(rest, size)):
         with job.chunk() as db:
-            prefer_indexes(db)
             write(db, chunk)
             job.done += len(chunk)
             job.checkpoint = asdict(report)
