@@ -21,7 +21,7 @@ START = fixed_blend(sound_neighbours=0.2, sound_taste=0.5, fine_taste=2, unplaye
 
 _LISTENERS_TO_LEARN = 30
 _LISTS = 8000  # to learn from; a smaller installation is split several times over
-_MAX_SPLITS = 5
+_MAX_SPLITS = 10
 _PLAYS_HELD = 0.2
 _SONGS_HIDDEN = 0.08
 _HIDDEN_PLAYS_HELD = 0.8  # more examples of new songs, each weighted down to match

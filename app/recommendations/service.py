@@ -14,6 +14,7 @@ from app.engine.history import history_from
 from app.engine.inputs import NO_SONGS, NONE, By, Floats, History, Ints, Query, Vectors
 from app.engine.ranking import Ranking
 from app.engine.reasons import REASONS
+from app.engine.rehearsal import rehearse
 from app.operations.metrics import count_list
 from app.profiles.tables import profiles
 from app.recommendations.catalogue import space_id
@@ -75,8 +76,11 @@ def recommend_at_once(db: Connection, user: str, options: ListOptions) -> Answer
 
 
 def prepare() -> None:
+    """With no snapshot, loading would mean reading every song, which may never be needed."""
     with reading() as db, current.lock:
-        current.level_with(db, read_listener(db, None))
+        rehearse()
+        if (nobody := read_listener(db, None)).snapshot:
+            current.level_with(db, nobody)
 
 
 def nearest_to_clip(space: str, embedding: Floats, n: int) -> list[dict[str, Any]]:
