@@ -26,6 +26,7 @@ class Child:
         self._command = [sys.executable, "-P", "-m", module, *arguments]
         self._module, self._env, self._files = module, env or {}, files
         self._released = False
+        self.previous: subprocess.Popen[bytes] | None = None
         self._start()
 
     def release(self) -> None:
@@ -54,6 +55,7 @@ class Child:
         if self.process.poll() is not None and time.monotonic() - self._started_at > RESTART_PAUSE_S:
             log.warning("%s ended with status %d; starting it again", self._module, self.process.returncode)
             os.close(self._lifeline)
+            self.previous = self.process
             self._start()
 
 

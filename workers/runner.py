@@ -22,7 +22,8 @@ from app.outages import OUTAGE_ERRORS, describe_outage
 
 log = logging.getLogger(__name__)
 
-MOST_CRASHES = 3
+# A job gets three tries where it crashed or hung. Being killed is seldom its fault, so that weighs less.
+OWN_FAULT, KILLED, MOST_CRASHES = 4, 1, 12
 OUTAGE_PAUSE_S = 2
 
 
@@ -34,12 +35,13 @@ def work(worker: str, queues: Sequence[Queue]) -> None:
     logs.job_id.set(None)
 
 
-def record_crash(db: Connection, job: Record, cause: str) -> None:
+def record_crash(db: Connection, job: Record, cause: str, *, weight: int = OWN_FAULT) -> None:
     """Try again, but not for ever: the job may be what kills its worker."""
-    if job.crashes + 1 >= MOST_CRASHES:
-        service.end(db, job, "failed", error=f"Gave up after {MOST_CRASHES} tries: {cause}.")
+    crashes = job.crashes + weight
+    if crashes >= MOST_CRASHES:
+        service.end(db, job, "failed", error=f"Gave up after several tries: {cause}.")
     else:
-        service.requeue(db, jobs.c.id == job.id, delay_s=job.crashes, crashes=job.crashes + 1)
+        service.requeue(db, jobs.c.id == job.id, delay_s=job.crashes / OWN_FAULT, crashes=crashes)
 
 
 def _claim(worker: str, queues: Sequence[Queue]) -> list[Job]:

@@ -5,6 +5,7 @@ The heartbeat comes from here because a process that is deep in a decoder or a s
 
 import logging
 import shutil
+import signal
 import threading
 import time
 from collections import Counter
@@ -21,7 +22,7 @@ from app.jobs.tables import jobs, workers
 from app.outages import describe_outage
 from app.processes import GRACE_S, Child, stop_all, stop_signal
 from app.settings import get_settings
-from workers.runner import record_crash
+from workers.runner import KILLED, record_crash
 from workers.scheduler import run_due_schedules
 
 log = logging.getLogger(__name__)
@@ -69,13 +70,19 @@ class Supervisor:
                     ring_soon(queue)
 
     def _recover_jobs(self, db: Connection) -> None:
-        alive = {child.process.pid: child.process for child in self.children if child.process.poll() is None}
+        known = (process for child in self.children for process in (child.previous, child.process) if process)
+        processes = {process.pid: process for process in known}
         leased = set(db.scalars(select(workers.c.name)))
         for job in db.execute(select(jobs).where(jobs.c.state == "running")).all():
-            if job.worker not in leased or (job.worker == self.name and job.pid not in alive):
-                record_crash(db, job, "the process that ran it died")
-            elif job.worker == self.name and job.stalls_at < time.time():
-                alive[job.pid].kill()
+            if job.worker != self.name and job.worker in leased:
+                continue
+            process = processes.get(job.pid) if job.worker == self.name else None
+            if process is None or process.poll() == -signal.SIGKILL:
+                record_crash(db, job, "its process was killed, perhaps for lack of memory", weight=KILLED)
+            elif process.returncode is not None:
+                record_crash(db, job, f"its process crashed, with status {process.returncode}")
+            elif job.stalls_at < time.time():
+                process.kill()
                 record_crash(db, job, "it hung")
 
 

@@ -22,7 +22,7 @@ jobs = Table(
     Column("error", Text),
     # Rises with each claim, which fences off a worker that lost the job without knowing.
     counter("attempt"),
-    # Crashes since the job last saved progress.
+    # Crashes since the job last saved progress, each by its weight.
     counter("crashes"),
     Column("worker", Text),
     Column("pid", Integer),

@@ -86,7 +86,7 @@ class Load:
         assert {pair: row["plays"] for pair, row in stored.items() if row["plays"]} == self.plays
         assert {pair: row["rating"] for pair, row in stored.items() if row["explicit"]} == self.ratings
         assert service.json("/status")["plays"] == self.plays.total()
-        assert service.items("/jobs", state="failed") == []
+        assert not (failed := service.items("/jobs", state="failed")), failed
         for song, clip in self.uploads.items():
             assert service.json(f"/songs/{song}")["analysis"] == "done", song
             assert service.get(f"/songs/{song}/audio").content == clip, song

@@ -1,12 +1,15 @@
 import os
 import shutil
+import signal
 import subprocess
 import time
 from contextlib import suppress
 
 import pytest
+from sqlalchemy import func, select
 
 from app.audio.synthetic import synthetic_clip
+from app.jobs.tables import jobs
 from tests.harness.faults import Load, possible_faults
 from tests.harness.servers import Postgres, Redis, eventually
 from tests.harness.service import ok, refusal
@@ -111,8 +114,9 @@ def test_a_file_that_hangs_or_kills_its_decoder_fails_alone(new_service):
 
     eventually(lambda: service.json(bad.headers["location"])["state"] == "running")
     time.sleep(0.2)
-    service.processes_of("workers.consumer")[0].kill()
-    assert service.finish(bad, "failed")["error"] == "Gave up after 3 tries: it hung."
+    service.processes_of("workers.consumer")[0].send_signal(signal.SIGSEGV)
+    assert "it hung" in service.finish(bad, "failed")["error"]
+    assert service.sql(select(func.max(jobs.c.attempt))) == [(3,)]
     assert service.json("/songs/bad")["analysis"] == "failed"
     for upload in good:
         service.finish(upload)
