@@ -27,6 +27,7 @@ from app.songs.vectors import add_model_space, by_label, pack, save_vectors
 
 # A song's length is known only from the whole of it, and links and providers give clips.
 WHOLE_SONGS = ("upload:", "file:")
+SUPERSEDED = {"skipped": "The song was deleted, or given other audio, while it waited."}
 TAGGED = ("artist", "title", "album", "released", "mbid")
 
 
@@ -40,16 +41,22 @@ def analyse_local(jobs: list[Job]) -> None:
             except FileNotFoundError:
                 outcomes[job] = AudioError("The audio file is gone. Upload it, or scan its folder, again.")
         outcomes |= zip(paths, get_model().analyse_many(paths.values()), strict=True)
-        tags = {job: read_tags(paths[job]) for job in _nameless_uploads(outcomes)}
+        tags = {}
+        for job in _nameless_uploads(outcomes):
+            with suppress(AudioError):
+                tags[job] = read_tags(paths[job])
     with writing() as db:
         heard: dict[int, Analysis] = {}
         for job, outcome in outcomes.items():
             with suppress(Lost):
-                if isinstance(outcome, AudioError):
-                    job.fail(db, str(outcome))
-                else:
+                if isinstance(outcome, Analysis):
                     job.held_row(db)
                     job.succeed(db, _accept(db, job, outcome, heard))
+                elif _song_wanting(db, job.params):
+                    job.fail(db, str(outcome))
+                else:
+                    # Its file was removed when a later upload took its place.
+                    job.succeed(db, SUPERSEDED)
         _save(db, heard)
         _name_from_tags(db, {job.params["song"]: tags[job] for job in tags if job.params["song"] in heard})
 
@@ -123,7 +130,7 @@ def _song_wanting(db: Connection, params: Mapping[str, Any]) -> Record | None:
 def _accept(db: Connection, job: Job, analysis: Analysis, heard: dict[int, Analysis]) -> dict[str, Any]:
     job.total, audio = 1, job.params["audio"]
     if (song := _song_wanting(db, job.params)) is None:
-        return {"skipped": "The song was deleted, or given other audio, while it waited."}
+        return SUPERSEDED
     done = {"analysis": "done", "analysis_error": None, "analysed_by": get_model().info.name}
     db.execute(update(songs).where(songs.c.key == song.key), done | {"audio": audio, "new_audio": None})
     if song.audio != audio:

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, select
 
 from app import storage
-from app.analysis.handlers import analyse_fetched
+from app.analysis.handlers import SUPERSEDED, analyse_fetched
 from app.db.connections import reading, writing
 from app.db.tables import songs
 from app.errors import Invalid
@@ -44,8 +44,7 @@ def _fetch(job: Job, path: Path) -> Path | None:
 def _finish(job: Job, fetch: Future[Path | None]) -> None:
     try:
         path = fetch.result()
-        stale = {"skipped": "The song was deleted, or given other audio, while it waited."}
-        result = analyse_fetched(job, path) if path else stale
+        result = analyse_fetched(job, path) if path else SUPERSEDED
     except (Invalid, Later) as setback:
         with writing() as db:
             _handle_setback(db, job, setback)

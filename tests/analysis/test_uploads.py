@@ -61,9 +61,8 @@ def test_only_a_nameless_song_takes_the_tags_of_its_upload(service):
 
 def test_the_last_of_several_uploads_wins(service):
     clips = [synthetic_clip(style, 0) for style in range(4)]
-    for clip in clips:
-        ok(service.upload("s", clip))
-    service.settle()
+    for upload in [service.upload("s", clip) for clip in clips]:
+        service.finish(upload)
     assert service.get("/songs/s/audio").content == clips[-1]
     assert service.json("/songs/s")["analysis"] == "done"
 
