@@ -1,7 +1,8 @@
 """What differs between SQLite and PostgreSQL in connecting, locking and writing many rows."""
 
 import sqlite3
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -27,6 +28,7 @@ WRITE_LOCK = 0x5E60E
 WAL_LIMIT = 64 * 1024 * 1024
 
 Columns = Mapping[str, Sequence[Any]]
+Update = Collection[str] | Callable[[Any], Mapping[str, Any]]
 
 
 def connect(url: URL) -> Engine:
@@ -82,13 +84,16 @@ def among(db: Connection, column: ColumnElement[Any], values: Collection[Any]) -
     """`column IN values`, as one parameter, so that there may be any number of them."""
     if is_sqlite(db):
         return column.in_(select(func.json_each(_as_json(list(values))).table_valued("value")))
-    return column == any_(bindparam(None, list(values), type_=ARRAY(column.type, dimensions=1)))
+    return column == any_(bindparam(None, list(values), type_=_array_of(column)))
 
 
 def rows_of(db: Connection, table: Table, columns: Columns) -> FromClause:
     """Lists of numbers or text as a table to join, typed like the columns of `table` with those names."""
     if not is_sqlite(db):
-        return _unnest(table, columns)
+        arrays = (
+            bindparam(None, list(rows), type_=_array_of(table.c[name])) for name, rows in columns.items()
+        )
+        return _unnest(columns, arrays)
     each = func.json_each(_as_json(list(zip(*columns.values(), strict=True)))).table_valued("value")
     fields = (func.json_extract(each.c.value, f"$[{i}]").label(name) for i, name in enumerate(columns))
     return select(*fields).subquery()
@@ -99,33 +104,21 @@ def upsert(
     table: Table,
     columns: Columns,
     *,
-    update: Collection[str] | Callable[[Any], Mapping[str, Any]] = (),
-    on: Sequence[str] = (),
+    update: Update = (),
 ) -> int:
     """Insert many rows, given as one list per column, and say how many were written.
 
     A row that is already there is skipped, unless `update` names columns to overwrite, or maps the
-    incoming row to the new values. Rows are the same when they agree `on` those columns, by default the
-    primary key; with `update`, the input must not hold one row twice.
+    incoming row to the new values. With `update`, the input must not hold one primary key twice.
     """
-    if not len(next(iter(columns.values()))):
+    if not (size := len(next(iter(columns.values())))):
         return 0
-    statement: Any
-    if is_sqlite(db):
-        statement = sqlite.insert(table).values({name: bindparam(name) for name in columns})
-    else:
-        statement = postgresql.insert(table).from_select(list(columns), select(_unnest(table, columns)))
-    if update:
-        incoming = statement.excluded
-        changes = update(incoming) if callable(update) else {name: incoming[name] for name in update}
-        statement = statement.on_conflict_do_update(index_elements=on or table.primary_key, set_=changes)
-    else:
-        statement = statement.on_conflict_do_nothing()
+    shape = table, tuple(columns), update if callable(update) else tuple(update)
     if not is_sqlite(db):
-        return db.execute(statement.execution_options(preserve_rowcount=True)).rowcount
+        arrays = {f"{name}_list": list(values) for name, values in columns.items()}
+        return db.execute(_postgresql_upsert(*shape), arrays).rowcount
     # Tuples straight to the driver: SQLAlchemy's own work for each row costs more than SQLite's.
-    compiled = statement.compile(dialect=db.dialect)
-    size = len(next(iter(columns.values())))
+    compiled = _sqlite_upsert(*shape)
     parameters = (
         _bound(db, table, name, columns[name]) if name in columns else [compiled.binds[name].value] * size
         for name in compiled.positiontup
@@ -146,9 +139,32 @@ def _bound(db: Connection, table: Table, name: str, values: Sequence[Any]) -> Se
     return [process(value) for value in values] if process else values
 
 
-def _unnest(table: Table, columns: Columns) -> FromClause:
-    arrays = (
-        bindparam(None, list(rows), type_=ARRAY(table.c[name].type, dimensions=1))
-        for name, rows in columns.items()
+# Both are kept, as making the statement takes longer than writing a few rows.
+@lru_cache(maxsize=256)
+def _sqlite_upsert(table: Table, names: tuple[str, ...], update: Update) -> Any:
+    insert = sqlite.insert(table).values({name: bindparam(name) for name in names})
+    return _on_conflict(insert, update).compile(dialect=sqlite.dialect())
+
+
+@lru_cache(maxsize=256)
+def _postgresql_upsert(table: Table, names: tuple[str, ...], update: Update) -> Any:
+    arrays = (bindparam(f"{name}_list", type_=_array_of(table.c[name])) for name in names)
+    insert = postgresql.insert(table).from_select(names, select(_unnest(names, arrays)))
+    return _on_conflict(insert, update).execution_options(preserve_rowcount=True)
+
+
+def _on_conflict(insert: Any, update: Update) -> Any:
+    if not update:
+        return insert.on_conflict_do_nothing()
+    changes = (
+        update(insert.excluded) if callable(update) else {name: insert.excluded[name] for name in update}
     )
-    return func.unnest(*arrays).table_valued(*columns).render_derived()
+    return insert.on_conflict_do_update(index_elements=insert.table.primary_key, set_=changes)
+
+
+def _array_of(column: ColumnElement[Any]) -> ARRAY[Any]:
+    return ARRAY(column.type, dimensions=1)
+
+
+def _unnest(names: Iterable[str], arrays: Iterable[ColumnElement[Any]]) -> FromClause:
+    return func.unnest(*arrays).table_valued(*names).render_derived()

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from app.engine import sound
 from app.engine.blend import fixed_blend
@@ -32,14 +33,17 @@ def build(
     """
     stopwatch = stopwatch or Stopwatch()
     rng = np.random.default_rng(seed)
-    fit = Fitter(catalogue, rng, stopwatch)
     plays = sparse.csr_array(plays, dtype=np.float32)
     if not plays.data.all():
         plays = plays.copy()
         plays.eliminate_zeros()
-    with stopwatch("blend"):
-        blend, quality = learn_blend(plays, fit.described, lambda kept: fit(kept, None, Stopwatch()), rng)
-    return replace(fit(plays, sessions, stopwatch), blend=blend, quality=quality, timings=stopwatch.seconds)
+    # Sums round differently with the number of threads, and the same data must give the same lists.
+    with threadpool_limits(1):
+        fit = Fitter(catalogue, rng, stopwatch)
+        with stopwatch("blend"):
+            blend, quality = learn_blend(plays, fit.described, lambda kept: fit(kept, None, Stopwatch()), rng)
+        snapshot = fit(plays, sessions, stopwatch)
+    return replace(snapshot, blend=blend, quality=quality, timings=stopwatch.seconds)
 
 
 class Fitter:

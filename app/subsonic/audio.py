@@ -58,11 +58,11 @@ def analyse_library(job: Job) -> dict[str, int]:
 
 
 def analyse_track(job: Job) -> dict[str, Any]:
-    from app.analysis.handlers import analyse_fetched
+    from app.analysis.handlers import SUPERSEDED, analyse_fetched
 
     with reading() as db:
         if db.scalar(select(songs.c.audio).where(songs.c.key == job.params["song"])) != AUDIO:
-            return {"skipped": "The song was deleted, or given other audio, while it waited."}
+            return SUPERSEDED
         copies = copies_of(db, job.params["song"])
     failure = f"No connected Subsonic server has this song just now. {WILL_RETRY}"
     with storage.scratch_folder() as folder:

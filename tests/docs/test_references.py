@@ -10,6 +10,7 @@ from typer.main import get_command
 from app.api.application import create_app
 from app.cli.main import cli as segue
 from app.settings import EnvironmentSettings
+from app.subsonic import settings as _loaded_only_by_workers  # noqa: F401
 from training.cli import cli as segue_train
 
 ROOT = Path(__file__).parents[2]

@@ -22,6 +22,18 @@ def needs(program):
     )
 
 
+def frozen_mid_job(service, worker):
+    """Freeze the worker if it holds a job, so that it cannot finish before it is killed."""
+    processes = family(worker)
+    for process in processes:
+        process.suspend()
+    if service.items("/jobs", state="running"):
+        return True
+    for process in processes:
+        process.resume()
+    return False
+
+
 @pytest.fixture
 def s3():
     with SeaweedS3() as server:
@@ -40,11 +52,11 @@ def test_two_servers_and_two_workers_act_as_one(s3, new_service, stack_env, tmp_
     for user in range(30):
         first.play(f"u{user}", *list(clips)[user % 6 :: 6][user % 4 :][:8])
 
-    timing = {"SEGUE_REBUILD_QUIET_S": "3"}
-    doomed, *_ = [first.add_worker(SEGUE_DATA_DIR=str(tmp_path / name), **timing) for name in "abc"]
-    running = select(jobs.c.pid).where(jobs.c.state == "running")
-    eventually(lambda: {pid for (pid,) in first.sql(running)} & {process.pid for process in family(doomed)})
+    doomed = first.add_worker(SEGUE_DATA_DIR=str(tmp_path / "doomed"))
+    eventually(lambda: frozen_mid_job(first, doomed))
     kill_family(doomed)
+    for name in ("one", "two"):
+        first.add_worker(SEGUE_DATA_DIR=str(tmp_path / name), SEGUE_REBUILD_QUIET_S="3")
     first.settle()
     assert second.json("/status")["analysed"] == len(clips)
     assert first.sql(select(jobs.c.id).where(jobs.c.attempt > 1, jobs.c.kind == "analyse"))
