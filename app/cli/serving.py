@@ -136,6 +136,7 @@ def _announce(host: str, port: int, demo: bool) -> None:
         from app.cli.client import Client
         from app.cli.demo import fill_demo
 
+        print(f"Other `segue` commands reach it with SEGUE_DATA_DIR={shlex.quote(str(settings.data_dir))}")
         print("Filling the demo with synthetic songs and listeners...", flush=True)
         path = f"/users/{fill_demo(Client(url))}/recommendations"
     key = "$SEGUE_ADMIN_KEY" if settings.admin_key else f"$(cat {key_file})"
