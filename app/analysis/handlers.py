@@ -10,7 +10,7 @@ from sqlalchemy import Connection, func, select, update
 
 from app import storage
 from app.analysis.model import get_model
-from app.analysis.service import discard_upload, open_local
+from app.analysis.service import discard_upload, is_local, open_local
 from app.audio.errors import AudioError
 from app.audio.fragments import preview_spectrogram
 from app.audio.model import Analysis, read_model_info
@@ -25,8 +25,6 @@ from app.songs.saving import save_songs
 from app.songs.service import touch_songs
 from app.songs.vectors import add_model_space, by_label, pack, save_vectors
 
-# A song's length is known only from the whole of it, and links and providers give clips.
-WHOLE_SONGS = ("upload:", "file:")
 SUPERSEDED = {"skipped": "The song was deleted, or given other audio, while it waited."}
 TAGGED = ("artist", "title", "album", "released", "mbid")
 
@@ -135,7 +133,8 @@ def _accept(db: Connection, job: Job, analysis: Analysis, heard: dict[int, Analy
     db.execute(update(songs).where(songs.c.key == song.key), done | {"audio": audio, "new_audio": None})
     if song.audio != audio:
         discard_upload(db, song.audio)
-    if song.duration_s is None and audio.startswith(WHOLE_SONGS):
+    # A song's length is known only from the whole of it, and links and providers give clips.
+    if song.duration_s is None and is_local(audio):
         touch_songs(db, [song.key], duration_s=analysis.duration_s)
     heard[song.key] = analysis
     return {"song": song.id, **_summary(analysis)}

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from app.db.dialect import among
 from app.db.tables import Record, songs
 
+# Songs of one name that differ in length by more than this are different recordings.
 SAME_LENGTH_S = 5
 
 

@@ -7,12 +7,10 @@ from sqlalchemy import Connection, func, select
 
 from app.db.dialect import among
 from app.db.tables import Record, songs
+from app.listeners.matches import SAME_LENGTH_S
 from app.scans.tables import files
 from app.songs.matching import recording_key
 from app.songs.service import find_songs
-
-# Songs of one name that differ in length by more than this are different recordings, such as two "Intro"s.
-LENGTH_SLACK_S = 5
 
 
 def link_new_files(db: Connection) -> dict[int, str]:
@@ -78,7 +76,7 @@ def _namesakes(file: Record, candidates: Sequence[Record], *, same_album: bool) 
     mbid, length = file.tags["mbid"], file.tags["duration_s"]
     for song in candidates:
         other_mbid = mbid and song.mbid and mbid != song.mbid
-        other_length = length and song.duration_s and abs(length - song.duration_s) > LENGTH_SLACK_S
+        other_length = length and song.duration_s and abs(length - song.duration_s) > SAME_LENGTH_S
         if not (other_mbid or other_length) and (song.album == file.tags["album"] or not same_album):
             yield song.id
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select
 
-from app.analysis.service import discard_upload, request_analysis
+from app.analysis.service import discard_upload, is_local, request_analysis
 from app.db.dialect import among, upsert
 from app.db.tables import Record, songs, vectors
 from app.errors import Invalid
@@ -87,9 +87,7 @@ def _changed(song: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, An
     after["recording"] = recording_key(after["artist"], after["title"])
     after["search"] = fold(" ".join(after[name] or "" for name in ("artist", "title", "album", "id")))
     # Audio that the user put here themselves outranks a link.
-    if after["audio_url"] != song["audio_url"] and not (after["audio"] or "").startswith(
-        ("upload:", "file:")
-    ):
+    if after["audio_url"] != song["audio_url"] and not is_local(after["audio"]):
         linked = (after["audio"] or "").startswith("url:")
         after["audio"] = (
             f"url:{after['audio_url']}" if after["audio_url"] else None if linked else after["audio"]
