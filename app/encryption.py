@@ -7,7 +7,7 @@ from functools import cache
 from cryptography.fernet import Fernet, InvalidToken
 
 from app.errors import Conflict
-from app.settings import encryption_secret
+from app.secrets import encryption_secret
 
 
 class Undecryptable(Conflict):

@@ -2,9 +2,6 @@
 
 import os
 import re
-import secrets
-import tempfile
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -14,8 +11,6 @@ from pydantic import Field, FilePath, SecretStr, ValidationError, field_validato
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.errors import Invalid
-
-MEGABYTE = 1024 * 1024
 
 
 class EnvironmentSettings(BaseSettings):
@@ -78,27 +73,3 @@ class Settings(EnvironmentSettings):
 @cache
 def get_settings() -> Settings:
     return Settings()
-
-
-@cache
-def admin_key() -> str:
-    return _given_or_kept(get_settings().admin_key, "admin.key")
-
-
-@cache
-def encryption_secret() -> str:
-    return _given_or_kept(get_settings().secret, "secret.key")
-
-
-def _given_or_kept(given: SecretStr | None, name: str) -> str:
-    if given:
-        return given.get_secret_value()
-    path = get_settings().folder() / name
-    if not path.exists():
-        # Linking a finished file, of mode 600, lets processes that start together agree on one value.
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
-            draft.write(secrets.token_hex(32))
-            draft.flush()
-            os.fsync(draft.fileno())
-            path.hardlink_to(draft.name)
-    return path.read_text().strip()

@@ -14,7 +14,8 @@ from fsspec import AbstractFileSystem, url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from app.errors import Unavailable
-from app.settings import MEGABYTE, get_settings
+from app.settings import get_settings
+from app.units import MEGABYTE
 
 
 @cache
@@ -103,3 +104,8 @@ def scratch_folder() -> Iterator[Path]:
     """A temporary folder on this machine. What a killed process leaves there is swept up later."""
     with tempfile.TemporaryDirectory(dir=get_settings().folder("scratch")) as folder:
         yield Path(folder)
+
+
+def keep_temporary_files_in_scratch() -> None:
+    """Uploads and what is unzipped from them may be private, and too large for a /tmp that is in memory."""
+    tempfile.tempdir = str(get_settings().folder("scratch"))

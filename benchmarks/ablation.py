@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from app.engine import holdout, metrics
-from app.engine.blend import GROUPS, SIGNALS, fit_blend
+from app.engine.blend import GROUPS, SIGNALS
 from app.engine.build import Fitter
 from app.engine.eda import fit_profiles
+from app.engine.fitting import fit_blend
 from app.engine.history import weigh
 from app.engine.hybrid import SHORTLIST, Taste, shortlist
 from app.engine.inputs import NONE

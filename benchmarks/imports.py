@@ -11,7 +11,7 @@ import json
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from tests.harness.servers import Postgres, Redis
+from benchmarks.stacks import STACKS, running
 from tests.harness.service import SEGUE, Service
 
 PANDAS_ROWS = 300_000
@@ -67,15 +67,8 @@ def timed_import(service: Service, path: Path, servers: list[psutil.Process]) ->
     return rows / seconds, rows / cpu, peak / 1e6, *(1000 * np.percentile(t, 99) for t in (reads, writes))
 
 
-def measure(stack: str, path: Path, folder: Path) -> None:
-    with ExitStack() as running:
-        env = {}
-        if stack == "postgresql":
-            env["SEGUE_DATABASE_URL"] = running.enter_context(Postgres()).new_database()
-            env["SEGUE_BROKER_URL"] = running.enter_context(Redis()).new_database()
-        service = Service(folder / stack, env)
-        running.callback(service.kill)
-        service.start().wait_for_worker()
+def measure(stack: str, path: Path) -> None:
+    with running(stack) as service:
         yardstick, servers = pandas_rate(service, path), psutil.Process().children()
         print(f"| {stack} | pandas | {yardstick:,.0f} | 1.0x | | | | |", flush=True)
         for run in ("first import", "repeat"):
@@ -88,7 +81,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("triplets", type=Path, help="user<TAB>song<TAB>plays")
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--stack", choices=["sqlite", "postgresql"])
+    parser.add_argument("--stack", choices=STACKS)
     args = parser.parse_args()
     with TemporaryDirectory() as scratch:
         path = args.triplets.resolve()
@@ -97,8 +90,8 @@ def main() -> None:
             with args.triplets.open("rb") as source, path.open("wb") as target:
                 target.writelines(islice(source, args.rows))
         print(f"| {HEADINGS} |\n|---|---|{'---:|' * 6}")
-        for stack in [args.stack] if args.stack else ["sqlite", "postgresql"]:
-            measure(stack, path, Path(scratch))
+        for stack in [args.stack] if args.stack else STACKS:
+            measure(stack, path)
 
 
 if __name__ == "__main__":

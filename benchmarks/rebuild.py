@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from app.engine import sound
 from app.engine.build import SOUND_NEIGHBOURS
 from app.engine.inputs import Vectors
+from app.engine.nearest import nearest
 from benchmarks.peer import read_plays
 from benchmarks.serving import CONNECTIONS, fill, load
 from benchmarks.stacks import STACKS, running
@@ -49,7 +50,7 @@ def sound_recall(data, sample=500):
     embeddings = pl.read_parquet(data / "songs.parquet", columns=["embedding"])["embedding"].to_numpy()
     rows = np.arange(len(embeddings), dtype=np.int32)
     vectors = sound.encode({"e": sound.fit_encoder(embeddings)}, {"e": Vectors(rows, embeddings)}, len(rows))
-    found, _ = sound.nearest(vectors, SOUND_NEIGHBOURS, above=sound.UNRELATED)
+    found, _ = nearest(vectors, SOUND_NEIGHBOURS, above=sound.UNRELATED)
     shares = []
     for song in np.random.default_rng(0).choice(rows, min(sample, len(rows)), replace=False):
         cosines = vectors @ vectors[song]

@@ -5,8 +5,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.fetching.hosts import Host
 from tests.harness.servers import Postgres, Redis
 from tests.harness.service import Service
+from tests.scrobbles.scrobbling import Upstream
+from tests.subsonic.servers import StandIn, Supysonic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -100,3 +103,28 @@ def new_service(stack_env, tmp_path):
     yield start
     for service in started:
         service.kill()
+
+
+@pytest.fixture
+def host():
+    with Host() as server:
+        yield server
+
+
+@pytest.fixture
+def upstream():
+    with Upstream() as server:
+        yield server
+
+
+@pytest.fixture
+def stand_in():
+    with StandIn() as server:
+        yield server
+
+
+@pytest.fixture
+def supysonic(tmp_path):
+    server = Supysonic(tmp_path)
+    yield server
+    server.stop()

@@ -16,8 +16,8 @@ from app.audio.constants import BANDS, FRAGMENT_FRAMES, FRONT_END, RANGE_DB
 from app.audio.errors import AudioError
 from app.audio.features import mel_decibels
 from app.audio.fragments import read_fragments
+from app.errors import Invalid
 from training.clips import Clip
-from training.errors import TrainingError
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ def load_examples(clips: Sequence[Clip], cache: Path) -> tuple[list[Clip], list[
             kept.append(clip)
     labels = sorted({clip.label for clip in kept})
     if len(labels) < 2:
-        raise TrainingError(f"training needs playable clips of two labels or more, and found {len(labels)}")
+        raise Invalid(f"training needs playable clips of two labels or more, and found {len(labels)}")
     targets = torch.tensor([labels.index(clip.label) for clip in kept])
     return kept, labels, Examples(torch.from_numpy(decibels[: len(kept)]), torch.tensor(counts), targets)
 
@@ -94,4 +94,4 @@ def _open(cache: Path) -> h5py.File:
     try:
         return h5py.File(cache, "a")
     except OSError as error:
-        raise TrainingError(f"the cache {cache} cannot be opened, and is safe to delete: {error}") from error
+        raise Invalid(f"the cache {cache} cannot be opened, and is safe to delete: {error}") from error

@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from app.audio.errors import ModelError
-from training.errors import TrainingError
+from app.errors import Problem
 
 cli = typer.Typer(
     help="Train and score genre networks.",
@@ -115,7 +114,7 @@ def main() -> None:
     logging.getLogger("training").setLevel(logging.INFO)
     try:
         cli()
-    except (TrainingError, ModelError, OSError) as error:
+    except (Problem, OSError) as error:
         sys.exit(f"Error: {error}")
     except ModuleNotFoundError as error:
         sys.exit(f'Error: training needs {error.name}. In the Segue checkout, run: pip install ".[train]"')

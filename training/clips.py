@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from app.errors import Invalid
 from app.tables.batches import TableError
 from app.tables.columns import read_columns
 from app.tables.headers import Layout
-from training.errors import TrainingError
 
 SPLITS = ("train", "valid", "test", "excluded")
 
@@ -50,13 +50,13 @@ def read_clips(source: Path) -> list[Clip]:
     """Clips from a folder with one subfolder per label, or from a table that lists them."""
     clips = _read_folder(source) if source.is_dir() else _read_manifest(source)
     if not clips:
-        raise TrainingError(f"{source} has no clips: give one subfolder per label, or a manifest")
+        raise Invalid(f"{source} has no clips: give one subfolder per label, or a manifest")
     spellings: dict[str, str] = {}
     for clip in clips:
         if any(unicodedata.category(character) in ("Cc", "Cs") for character in clip.label):
-            raise TrainingError(f"the label {clip.label!r} has a character that cannot be shown")
+            raise Invalid(f"the label {clip.label!r} has a character that cannot be shown")
         if (other := spellings.setdefault(clip.label.casefold(), clip.label)) != clip.label:
-            raise TrainingError(f"the labels {other!r} and {clip.label!r} differ only in case: choose one")
+            raise Invalid(f"the labels {other!r} and {clip.label!r} differ only in case: choose one")
     return clips
 
 
@@ -73,14 +73,14 @@ def _read_manifest(manifest: Path) -> list[Clip]:
     try:
         rows = [row for block in read_columns(manifest, _MANIFEST, None) for row in block.frame.to_dicts()]
     except TableError as error:
-        raise TrainingError(f"{manifest}: {error}") from error
+        raise Invalid(f"{manifest}: {error}") from error
     clips: dict[Path, Clip] = {}
     for row in rows:
         label, artist, split = (_text(row.get(name)) for name in ("label", "artist", "split"))
         file = manifest.parent / (row["path"] or "").replace("\\", "/")
         clip = Clip(file, label, artist, split.lower() or "train")
         if fault := row["fault"] or _fault(clip, clips.setdefault(file, clip)):
-            raise TrainingError(f"{manifest}, line {row['line']}: {fault}")
+            raise Invalid(f"{manifest}, line {row['line']}: {fault}")
     return list(clips.values())
 
 
@@ -104,7 +104,7 @@ def clips_to_score(clips: Sequence[Clip]) -> list[Clip]:
     if all(clip.split == "train" for clip in clips):
         return list(clips)
     if not (tests := [clip for clip in clips if clip.split == "test"]):
-        raise TrainingError("no clip has the split 'test'")
+        raise Invalid("no clip has the split 'test'")
     return tests
 
 

@@ -14,8 +14,9 @@ import torch
 from torch import Tensor, nn
 
 from app.audio.constants import FRONT_END
-from app.audio.model import INPUT, METADATA_KEY, OUTPUTS, GenreModel, import_runtime, softmax
-from training.errors import TrainingError
+from app.audio.model import METADATA_KEY, GenreModel, softmax
+from app.audio.runtime import INPUT, OUTPUTS, import_runtime
+from app.errors import Invalid
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +52,7 @@ def export(
             torch.cat(part) for part in zip(*map(calibrated, sample.split(16)), strict=True)
         )
     if not (logits.isfinite().all() and embeddings.isfinite().all()):
-        raise TrainingError("training diverged: the network gives values that are not finite numbers")
+        raise Invalid("training diverged: the network gives values that are not finite numbers")
     metadata = {"network": name, "labels": list(labels), "dims": embeddings.shape[1], "front_end": FRONT_END}
 
     def moved(file: Path) -> np.ndarray:
@@ -65,7 +66,7 @@ def export(
         file = Path(folder, "float.onnx")
         _write(_trace(calibrated, sample[:2]), json.dumps(metadata), file)
         if not (gap := moved(file).max()) <= _FLOAT_TOLERANCE:
-            raise TrainingError(f"the exported network disagrees with torch by {gap:.4f}")
+            raise Invalid(f"the exported network disagrees with torch by {gap:.4f}")
         if int8:
             small = Path(folder, "int8.onnx")
             _quantise(file, small, sample)

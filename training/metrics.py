@@ -1,7 +1,5 @@
 """Scores of a classifier. Arrays in, numbers out."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
@@ -9,14 +7,6 @@ from scipy.special import log_softmax
 from app.audio.features import Floats
 
 Targets = NDArray[np.int64]
-
-
-def wilson_interval(hits: int, total: int) -> tuple[float, float]:
-    """The 95% interval of a proportion."""
-    z = 1.96
-    centre = (hits + z**2 / 2) / (total + z**2)
-    margin = z * math.sqrt(hits * (total - hits) / total + z**2 / 4) / (total + z**2)
-    return centre - margin, centre + margin
 
 
 def calibration_error(probabilities: Floats, targets: Targets, *, bins: int = 10) -> float:

@@ -10,10 +10,10 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from app.errors import Invalid
 from training.cache import Examples, load_examples
 from training.checkpoints import save
 from training.clips import Clip, assign_folds
-from training.errors import TrainingError
 from training.export import export
 from training.metrics import best_sharpness
 from training.networks.cdnn import Cdnn
@@ -39,7 +39,7 @@ class Options:
 def train(clips: Sequence[Clip], out: Path, *, work: Path, options: Options, device: str, int8: bool) -> None:
     """Train on the `train` and `valid` clips. The others are never opened."""
     if options.folds and options.network == "cdnn":
-        raise TrainingError("cdnn needs held-out clips to know when to stop, so it takes no --folds")
+        raise Invalid("cdnn needs held-out clips to know when to stop, so it takes no --folds")
     _check_writable(out)
     chosen = _choose_device(device)
     work.mkdir(parents=True, exist_ok=True)
@@ -62,9 +62,7 @@ def train(clips: Sequence[Clip], out: Path, *, work: Path, options: Options, dev
 def export_trained(work: Path, out: Path, *, int8: bool) -> None:
     _check_writable(out)
     if not (work / _TRAINED).exists():
-        raise TrainingError(
-            f"{work} has no finished network: run `segue-train fit` first, or name its --work"
-        )
+        raise Invalid(f"{work} has no finished network: run `segue-train fit` first, or name its --work")
     trained = torch.load(work / _TRAINED, map_location="cpu")
     network = {"duet": Duet, "cdnn": Cdnn}[trained["name"]](len(trained["labels"]))
     network.load_state_dict(trained.pop("weights"))
@@ -73,12 +71,12 @@ def export_trained(work: Path, out: Path, *, int8: bool) -> None:
 
 def _check_writable(out: Path) -> None:
     if not out.parent.is_dir() or out.is_dir():
-        raise TrainingError(f"cannot write {out}: name a file in a folder that exists")
+        raise Invalid(f"cannot write {out}: name a file in a folder that exists")
 
 
 def _choose_device(device: str) -> torch.device:
     if device == "cuda" and not torch.cuda.is_available():
-        raise TrainingError("torch finds no CUDA device; scripts/use-gpu installs its CUDA build")
+        raise Invalid("torch finds no CUDA device; scripts/use-gpu installs its CUDA build")
     return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
@@ -88,13 +86,8 @@ class _Trainer:
     def __init__(
         self, clips: list[Clip], examples: Examples, labels: int, options: Options, work: Path
     ) -> None:
-        self.clips, self.examples, self.labels, self.options, self.work = (
-            clips,
-            examples,
-            labels,
-            options,
-            work,
-        )
+        self.clips, self.examples, self.labels = clips, examples, labels
+        self.options, self.work = options, work
         # Other clips or options get another folder, so a run never resumes from a stranger's checkpoint.
         listing = [(clip.digest, clip.label, clip.artist, clip.split) for clip in clips]
         self.folder = work / "runs" / hashlib.sha256(repr((options, listing)).encode()).hexdigest()[:12]
@@ -123,13 +116,13 @@ class _Trainer:
     def _folds(self, count: int) -> Tensor:
         folds = assign_folds(self.clips, count, self.options.seed)
         if len(set(folds)) < count:
-            raise TrainingError(f"too few clips to hold some out: it takes {count} by different artists")
+            raise Invalid(f"too few clips to hold some out: it takes {count} by different artists")
         return torch.tensor(folds)
 
     def _fit(self, held: Tensor, name: str) -> nn.Module:
         examples = self.examples.take(~held)
         if len(examples.targets.unique()) < 2:
-            raise TrainingError("the clips left to train on need at least two labels; add clips or artists")
+            raise Invalid("the clips left to train on need at least two labels; add clips or artists")
         run = Run(
             labels=self.labels,
             seed=self.options.seed,

@@ -3,27 +3,28 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.stats import binomtest
 
 from app.audio.errors import AudioError
 from app.audio.features import Floats, log_mel
 from app.audio.fragments import read_fragments
 from app.audio.model import GenreModel, softmax
+from app.errors import Invalid
 from training.cache import MAX_FRAGMENTS
 from training.clips import Clip
-from training.errors import TrainingError
-from training.metrics import calibration_error, confusion, wilson_interval
+from training.metrics import calibration_error, confusion
 
 
 def report(model: GenreModel, clips: Sequence[Clip], *, fragment: int | None = None) -> str:
     """Markdown: accuracy with its interval, calibration, and the confusion matrix."""
     labels = model.info.labels
     if unknown := sorted({clip.label for clip in clips} - set(labels)):
-        raise TrainingError(f"the model has no label {unknown[0]!r}; it knows {', '.join(labels)}")
+        raise Invalid(f"the model has no label {unknown[0]!r}; it knows {', '.join(labels)}")
     probabilities = np.array([_probabilities(model, clip, fragment) for clip in clips])
     targets = np.array([labels.index(clip.label) for clip in clips])
     matrix = confusion(probabilities.argmax(axis=1), targets, len(labels))
     hits = int(matrix.trace())
-    low, high = wilson_interval(hits, len(clips))
+    low, high = binomtest(hits, len(clips)).proportion_ci(method="wilson")
     table = [["true \\ guessed", *labels], ["---"] * (len(labels) + 1)]
     table += [[label, *map(str, row)] for label, row in zip(labels, matrix, strict=True)]
     lines = [
@@ -42,6 +43,6 @@ def _probabilities(model: GenreModel, clip: Clip, fragment: int | None) -> Float
             return model.analyse(clip.path).genres
         samples = read_fragments(clip.path, limit=MAX_FRAGMENTS).samples
     except AudioError as error:
-        raise TrainingError(f"{clip.path}: {error}") from error
+        raise Invalid(f"{clip.path}: {error}") from error
     logits, _ = model.run(log_mel(samples[[fragment % len(samples)]]))
     return softmax(logits[0])

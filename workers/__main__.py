@@ -7,7 +7,6 @@ import sys
 import uuid
 
 from app.analysis.model import get_model
-from app.audio.errors import ModelError
 from app.errors import Problem
 from app.fetching.settings import get_fetch_settings
 from app.jobs.kinds import QUEUES
@@ -35,7 +34,7 @@ try:
     get_subsonic_settings()
     device = get_model().device
     log.info("The worker runs the network on %s and the EDAs on %s", device, eda_device())
-except (ModelError, Problem) as error:
+except Problem as error:
     sys.exit(f"Error: {error}")
 get_model.cache_clear()
 name = options.child or f"{socket.gethostname()}-{uuid.uuid4().hex[:8]}"

@@ -9,6 +9,7 @@ import warnings
 from celery import signals
 from celery.exceptions import SecurityWarning
 
+from app import storage
 from app.analysis.model import get_model
 from app.audio.synthetic import synthetic_clip
 from app.jobs.broker import WORK_TASK, get_celery
@@ -47,6 +48,7 @@ def main(worker: str, *queue_names: str) -> None:
     # It warns root of what a pickled message could do; only JSON is accepted.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     follow_parent()
+    storage.keep_temporary_files_in_scratch()
     if queues != ["bulk"]:
         # Loads the network and the decoder now, rather than while the first caller waits.
         get_model().analyse(io.BytesIO(synthetic_clip(0, 0, seconds=1)))

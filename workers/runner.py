@@ -5,9 +5,11 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from pkgutil import resolve_name
+from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, Select, select, update
 
 from app import logs
 from app.db.connections import writing
@@ -29,7 +31,8 @@ OUTAGE_PAUSE_S = 2
 
 def work(worker: str, queues: Sequence[Queue]) -> None:
     """Run jobs until none is ready, always from the first queue that has one."""
-    while not stopping.is_set() and (batch := _claim(worker, queues)):
+    turns = cycle((False, True))
+    while not stopping.is_set() and (batch := _claim(worker, queues, newest=next(turns))):
         logs.job_id.set(batch[0].id)
         _run(batch)
     logs.job_id.set(None)
@@ -44,20 +47,27 @@ def record_crash(db: Connection, job: Record, cause: str, *, weight: int = OWN_F
         service.requeue(db, jobs.c.id == job.id, delay_s=job.crashes / OWN_FAULT, crashes=crashes)
 
 
-def _claim(worker: str, queues: Sequence[Queue]) -> list[Job]:
+def _claim(worker: str, queues: Sequence[Queue], *, newest: bool) -> list[Job]:
+    """Analyses may run in any order. They are taken from both ends of their queue in turn, so that an upload
+    does not wait behind a whole catalogue."""
     # A kind that this version lacks is left for a newer worker.
     ready = select(jobs).where(
         jobs.c.state == "queued", jobs.c.run_after <= time.time(), jobs.c.kind.in_(list(all_kinds()))
     )
-    ready = ready.order_by(jobs.c.id)
+
+    def in_line(queue: str) -> Select[*tuple[Any, ...]]:
+        return ready.where(jobs.c.queue == queue).order_by(
+            jobs.c.id.desc() if newest and queue == "gpu" else jobs.c.id
+        )
+
     with writing() as db:
-        heads = (db.execute(ready.where(jobs.c.queue == queue).limit(1)).first() for queue in queues)
+        heads = (db.execute(in_line(queue).limit(1)).first() for queue in queues)
         if (first := next(filter(None, heads), None)) is None:
             return []
         kind, ids = all_kinds()[first.kind], [first.id]
         # After a crash each job runs alone, so that a bad one takes no other with it.
         if kind.batch and not first.crashes:
-            following = db.execute(ready.where(jobs.c.queue == first.queue).limit(kind.batch))
+            following = db.execute(in_line(first.queue).limit(kind.batch))
             ids = [job.id for job in following if job.kind == kind.name and not job.crashes]
         claim = update(jobs).where(jobs.c.id.in_(ids)).returning(jobs)
         claim = claim.values(state="running", attempt=jobs.c.attempt + 1, stalls_at=stall_time(kind))

@@ -10,7 +10,6 @@ from sqlalchemy import Connection, func, select, update
 
 from app import storage
 from app.analysis.model import get_model
-from app.analysis.service import discard_upload, is_local, open_local
 from app.audio.errors import AudioError
 from app.audio.fragments import preview_spectrogram
 from app.audio.model import Analysis, read_model_info
@@ -18,9 +17,9 @@ from app.audio.tags import Tags, read_tags
 from app.db.connections import reading, writing
 from app.db.dialect import among
 from app.db.tables import Record, songs
-from app.errors import Invalid
 from app.jobs.running import Job, Lost
 from app.settings import get_settings
+from app.songs.audio import discard_upload, is_local, open_local, upload_of
 from app.songs.saving import save_songs
 from app.songs.service import touch_songs
 from app.songs.vectors import add_model_space, by_label, pack, save_vectors
@@ -61,10 +60,7 @@ def analyse_local(jobs: list[Job]) -> None:
 
 def analyse_fetched(job: Job, path: Path) -> dict[str, Any]:
     """For handlers of `analyse-SCHEME` jobs: analyse the file that they fetched, and return their result."""
-    try:
-        analysis = get_model().analyse(path)
-    except AudioError as error:
-        raise Invalid(str(error)) from error
+    analysis = get_model().analyse(path)
     heard: dict[int, Analysis] = {}
     with job.chunk() as db:
         result = _accept(db, job, analysis, heard)
@@ -84,11 +80,8 @@ def record_failure(db: Connection, job: Record) -> None:
 def classify(job: Job) -> dict[str, Any]:
     model = get_model()
     with storage.local_path(job.file) as path:
-        try:
-            analysis = model.analyse(path)
-            picture = preview_spectrogram(path) if job.params["spectrogram"] else None
-        except AudioError as error:
-            raise Invalid(str(error)) from error
+        analysis = model.analyse(path)
+        picture = preview_spectrogram(path) if job.params["spectrogram"] else None
     return {
         **_summary(analysis),
         "genres": by_label(model.info.labels, analysis.genres),
@@ -104,7 +97,7 @@ def _nameless(db: Connection, keys: Collection[int]) -> Sequence[Record]:
 
 def _nameless_uploads(outcomes: Mapping[Job, Analysis | AudioError]) -> list[Job]:
     sound = (job for job, outcome in outcomes.items() if isinstance(outcome, Analysis))
-    uploads = {job.params["song"]: job for job in sound if job.params["audio"].startswith("upload:")}
+    uploads = {job.params["song"]: job for job in sound if upload_of(job.params["audio"])}
     with reading() as db:
         return [uploads[song.key] for song in _nameless(db, uploads)]
 

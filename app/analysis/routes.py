@@ -1,6 +1,4 @@
-import asyncio
 import base64
-import time
 from contextlib import ExitStack
 from typing import Annotated, Any
 
@@ -9,31 +7,25 @@ from fastapi import Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
-from sqlalchemy import delete
 from starlette.background import BackgroundTask
 
-from app.analysis.jobs import CLASSIFY
-from app.analysis.service import analyse_upload, is_local, is_playable, open_local
+from app.analysis.classifying import classify_upload
+from app.analysis.service import analyse_upload
 from app.api.fields import Id, example
 from app.api.guard import CurrentCaller, allow, make_router
-from app.api.uploads import stored
-from app.db.connections import reading, writing
-from app.db.tables import Record
-from app.errors import Invalid, NotFound, Unavailable
-from app.jobs.bell import live_workers
+from app.api.uploads import storing
+from app.db.connections import reading
+from app.errors import NotFound
 from app.jobs.schemas import JobReply, accepted
-from app.jobs.service import OPEN, cancel, enqueue, get_job
-from app.jobs.tables import jobs
-from app.settings import MEGABYTE, get_settings
+from app.settings import get_settings
+from app.songs.audio import is_local, is_playable, open_local
 from app.songs.service import ensure_songs, get_song
 from app.songs.vectors import unpack
+from app.units import MEGABYTE
 
 router = make_router("Audio")
 
 MAX_AUDIO = get_settings().max_audio_mb * MEGABYTE
-PICK_UP_S = 10
-ANSWER_S = 120
-NO_WORKER = "No worker is taking clips. Start one with `segue worker`; `segue doctor` checks the broker."
 
 
 class Classification(BaseModel):
@@ -53,7 +45,7 @@ class Classification(BaseModel):
 @allow("write", max_body=MAX_AUDIO)
 def upload_audio(song: Id, file: UploadFile, response: Response) -> JobReply:
     """Keep a song's audio and analyse it. A file that proves unusable leaves the earlier audio in place."""
-    with stored(file, "audio") as name, writing() as db:
+    with storing(file, "audio") as (db, name):
         ensure_songs(db, [song])
         return accepted(analyse_upload(db, get_song(db, song).key, name), response)
 
@@ -93,50 +85,11 @@ async def classify(
     spectrogram: bool = False,
 ) -> Classification:
     """A clip's genre probabilities. Nothing is kept."""
-    job = await run_in_threadpool(_submit, file, spectrogram)
-    try:
-        job = await _ending(job)
-    finally:
-        await asyncio.shield(run_in_threadpool(_forget, job))
-    if job.state != "succeeded":
-        raise Invalid(job.error or "The job was cancelled.")
-    reply = Classification.model_validate(
-        {name: value for name, value in job.result.items() if value is not None}
-    )
+    heard = await classify_upload(file, spectrogram=spectrogram)
+    reply = Classification.model_validate(heard)
     if similar:
         from app.recommendations.service import nearest_to_clip
 
-        embedding = unpack(base64.b64decode(job.result["embedding"]))
+        embedding = unpack(base64.b64decode(heard["embedding"]))
         reply.similar = await run_in_threadpool(nearest_to_clip, reply.model, embedding, similar)
     return reply
-
-
-def _submit(file: UploadFile, spectrogram: bool) -> Record:
-    with reading() as db:
-        if not any(CLASSIFY.queue in worker.slots for worker in live_workers(db)):
-            raise Unavailable(NO_WORKER)
-    with stored(file) as name, writing() as db:
-        return enqueue(db, CLASSIFY, {"spectrogram": spectrogram}, file=name)
-
-
-async def _ending(job: Record) -> Record:
-    started = time.monotonic()
-    while job.state in OPEN:
-        waited = time.monotonic() - started
-        if waited > (ANSWER_S if job.attempt else PICK_UP_S):
-            raise Unavailable(NO_WORKER)
-        await asyncio.sleep(0.005 + waited / 20)
-        job = await run_in_threadpool(_reread, job)
-    return job
-
-
-def _reread(job: Record) -> Record:
-    with reading() as db:
-        return get_job(db, job.id)
-
-
-def _forget(job: Record) -> None:
-    with writing() as db:
-        if (job := get_job(db, job.id)).state in OPEN:
-            cancel(db, job)
-        db.execute(delete(jobs).where(jobs.c.id == job.id))

@@ -1,53 +1,16 @@
-"""Asking for songs to be analysed, and storing what comes of it.
+"""Asking for songs to be analysed."""
 
-A song's `audio` is `scheme:rest`. `upload:` (a name in storage) and `file:` (a path) are read here; for any
-other scheme, a feature declares a kind of job named `analyse-SCHEME`, which fetches it.
-"""
-
-import os
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from functools import partial
-from pathlib import Path
-from urllib.parse import quote, unquote_to_bytes
+from collections.abc import Collection
 
 from sqlalchemy import Connection, select, update
 
-from app import storage
-from app.db.connections import after_commit
 from app.db.dialect import among
 from app.db.tables import Record, songs
 from app.jobs.kinds import Kind
 from app.jobs.registry import all_kinds
 from app.jobs.service import enqueue, enqueue_many
-
-
-def file_audio(path: Path) -> str:
-    """Percent-encoded, since a file's name need not be text."""
-    return f"file:{quote(os.fsencode(path))}"
-
-
-def is_local(audio: str | None) -> bool:
-    return audio is not None and audio.startswith(("upload:", "file:"))
-
-
-def is_playable(audio: str | None) -> bool:
-    return is_local(audio) or (audio or "").startswith("subsonic:")
-
-
-@contextmanager
-def open_local(audio: str) -> Iterator[Path]:
-    scheme, _, rest = audio.partition(":")
-    if scheme == "file":
-        path = Path(os.fsdecode(unquote_to_bytes(rest)))
-        # Scans store resolved paths, so a link here came later, and may lead out of the music folder.
-        if not path.is_file() or path.resolve() != path:
-            raise FileNotFoundError(path)
-        yield path
-    else:
-        with storage.local_path(rest) as path:
-            yield path
+from app.songs.audio import discard_upload, is_local
 
 
 def request_analysis(db: Connection, keys: Collection[int], *, parent: int | None = None) -> None:
@@ -68,11 +31,6 @@ def analyse_upload(db: Connection, key: int, name: str) -> Record:
     discard_upload(db, db.scalar(select(songs.c.new_audio).where(song)))
     db.execute(update(songs).where(song).values(new_audio=audio, analysis="pending", analysis_error=None))
     return enqueue(db, _kind_for(audio), {"song": key, "audio": audio})
-
-
-def discard_upload(db: Connection, audio: str | None) -> None:
-    if audio and audio.startswith("upload:"):
-        after_commit(db, partial(storage.remove, audio.removeprefix("upload:")))
 
 
 def _kind_for(audio: str) -> Kind:

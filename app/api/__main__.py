@@ -6,6 +6,7 @@ import sys
 
 import uvicorn
 
+from app import storage
 from app.api.application import create_app
 from app.api.protocol import LimitedProtocol
 from app.logs import configure_logging
@@ -25,5 +26,6 @@ config = uvicorn.Config(
 # What is loaded now lives as long as the process; the collector need not stall requests to look at it.
 gc.freeze()
 follow_parent()
+storage.keep_temporary_files_in_scratch()
 warm_up()
 uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])

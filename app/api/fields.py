@@ -14,19 +14,19 @@ from pydantic import (
     StringConstraints,
 )
 
-MAX_ID_LENGTH = 256
-MAX_TEXT_LENGTH = 1000
+from app.values import MAX_ID_CHARS, MAX_TEXT_CHARS
+
 MAX_ROW_ID = 2**63 - 1
 
 # The caller's own name for a song or a listener.
 Id = Annotated[
     str,
-    StringConstraints(min_length=1, max_length=MAX_ID_LENGTH, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$"),
+    StringConstraints(min_length=1, max_length=MAX_ID_CHARS, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$"),
     Field(description="1 to 256 characters, none of them a control character."),
 ]
 Name = Id
 # PostgreSQL cannot store a NUL.
-Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_LENGTH, pattern=r"^[^\x00]*$")]
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT_CHARS, pattern=r"^[^\x00]*$")]
 RowId = Path(ge=1, le=MAX_ROW_ID)
 
 

@@ -13,7 +13,7 @@ from starlette.types import Message, Receive
 
 from app.errors import Forbidden, Invalid, TooLarge
 from app.keys.callers import Caller, Scope, identify
-from app.settings import MEGABYTE
+from app.units import MEGABYTE
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 

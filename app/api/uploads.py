@@ -1,24 +1,26 @@
 """Taking an uploaded file into storage."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from fastapi import UploadFile
+from sqlalchemy import Connection
 
 from app import storage
-from app.errors import Invalid, Problem
+from app.db.connections import writing
+from app.errors import Invalid
 
 
 @contextmanager
-def stored(upload: UploadFile, folder: str = "incoming") -> Iterator[str]:
-    """The upload's name in storage. Commit the row that names it inside the block."""
+def storing(upload: UploadFile, folder: str = "incoming") -> Iterator[tuple[Connection, str]]:
+    """The transaction in which to record the upload, and its name in storage."""
     if not upload.size:
         raise Invalid("The uploaded file is empty.")
     name = storage.new_name(folder)
     storage.save(name, upload.file)
-    try:
-        yield name
-    except Problem:
-        # After any other error the commit may have gone through, so the file is left to the sweep.
-        storage.remove(name)
-        raise
+    with ExitStack() as undo:
+        undo.callback(storage.remove, name)
+        with writing() as db:
+            yield db, name
+            # A commit that seems to fail may have gone through, so from here on the file stays.
+            undo.pop_all()

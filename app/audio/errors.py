@@ -1,9 +1,11 @@
 """What can go wrong with audio, importable without the decoder or the runtime."""
 
-
-class AudioError(ValueError):
-    """The input cannot be analysed. The message names the cause and is meant for the user."""
+from app.errors import Invalid, Problem
 
 
-class ModelError(RuntimeError):
+class AudioError(Invalid):
+    """The input cannot be analysed."""
+
+
+class ModelError(Problem):
     """The model file or the requested device is unusable."""

@@ -1,22 +1,21 @@
-"""Run an exported genre network on ONNX Runtime. Heavy libraries load on first use."""
+"""Analysing audio with an exported genre network. Heavy libraries load on first use."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from more_itertools import chunked
 
-from app.audio.constants import BANDS, FRAGMENT_FRAMES, FRONT_END
+from app.audio.constants import FRONT_END
 from app.audio.errors import AudioError, ModelError
+from app.audio.runtime import CPU, CUDA_FRAGMENTS, INPUT, OUTPUTS, open_cuda_session, open_session
 
 if TYPE_CHECKING:
     from app.audio.decoder import Source
@@ -25,14 +24,8 @@ if TYPE_CHECKING:
 
 SHIPPED_MODEL = Path(__file__).with_name("genres.onnx")
 METADATA_KEY = "segue"
-INPUT = "spectrogram"
-OUTPUTS = ["logits", "embedding"]
 
-_CUDA = "CUDAExecutionProvider"
-_CPU = "CPUExecutionProvider"
 _CUDA_SONGS = 16
-# cuDNN plans anew for each input shape, so batches are padded to a multiple of this.
-_CUDA_FRAGMENTS = 32
 
 
 @dataclass(frozen=True)
@@ -61,7 +54,7 @@ def read_model_info(path: Path | None = None) -> ModelInfo:
 @lru_cache(maxsize=8)
 def _read_info(path: Path, _modified: int) -> ModelInfo:
     digest = hashlib.sha256(path.read_bytes()).hexdigest()
-    session = _open_session(path, _CPU, optimise=False)
+    session = open_session(path, CPU, optimise=False)
     try:
         metadata = json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
         info = ModelInfo(f"{metadata['network']}-{digest[:8]}", tuple(metadata["labels"]), metadata["dims"])
@@ -83,12 +76,12 @@ class GenreModel:
         self.info = read_model_info(path)
         if device != "cpu":
             try:
-                self._session, self.device = _open_cuda_session(path), "cuda"
+                self._session, self.device = open_cuda_session(path), "cuda"
                 return
             except ModelError:
                 if device == "cuda":
                     raise
-        self._session, self.device = _open_session(path, _CPU), "cpu"
+        self._session, self.device = open_session(path, CPU), "cpu"
 
     def analyse(self, source: Source) -> Analysis:
         """Analyse a path or a seekable binary file. Raises `AudioError`."""
@@ -106,7 +99,7 @@ class GenreModel:
         size = 1
         if self.device == "cuda":
             heard, size = self._decoders.hear_ahead(sources, ahead=3 * _CUDA_SONGS), _CUDA_SONGS
-        while batch := list(islice(heard, size)):
+        for batch in chunked(heard, size):
             analyses = iter(self._summarise([song for song in batch if not isinstance(song, AudioError)]))
             yield from (song if isinstance(song, AudioError) else next(analyses) for song in batch)
 
@@ -120,7 +113,7 @@ class GenreModel:
         """Logits and embeddings, a row for each of (fragments, frames, bands) from `log_mel`."""
         count = len(spectrograms)
         if self.device == "cuda":
-            spectrograms = np.pad(spectrograms, ((0, -count % _CUDA_FRAGMENTS), (0, 0), (0, 0)))
+            spectrograms = np.pad(spectrograms, ((0, -count % CUDA_FRAGMENTS), (0, 0), (0, 0)))
         logits, embeddings = self._session.run(OUTPUTS, {INPUT: spectrograms})
         return logits[:count], embeddings[:count]
 
@@ -142,47 +135,3 @@ def softmax(logits: Floats) -> Floats:
     odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
     probabilities: Floats = odds / odds.sum(axis=-1, keepdims=True)
     return probabilities
-
-
-def import_runtime() -> Any:
-    """ONNX Runtime, with its telemetry off: it reads the switch on import."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    return onnxruntime
-
-
-def _open_session(path: Path, provider: str, *, optimise: bool = True) -> Any:
-    runtime = import_runtime()
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    if not optimise:
-        options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    settings = {}
-    if provider == _CUDA:
-        # CUDA has no int8 convolution here: this turns the weights into floats once, at load.
-        options.add_session_config_entry("session.disable_quant_qdq", "1")
-        settings = {"cudnn_conv_algo_search": "HEURISTIC"}
-    try:
-        return runtime.InferenceSession(path, options, providers=[(provider, settings)], enable_fallback=0)
-    except Exception as error:  # ONNX Runtime's errors share no base class.
-        if failure := re.search(r"CU[A-Z]+ failure [^;]+", str(error)):  # The rest is C++ signatures.
-            raise ModelError(f"CUDA is not in use: {failure[0].strip()}") from error
-        raise ModelError(f"the model {path} cannot be loaded on {provider}: {error}") from error
-
-
-def _open_cuda_session(path: Path) -> Any:
-    """A session that has really run on CUDA. Left alone, ONNX Runtime would fall back to the CPU."""
-    runtime = import_runtime()
-    if _CUDA not in runtime.get_available_providers():
-        raise ModelError("CUDA is not in use: this ONNX Runtime is the CPU build; run scripts/use-gpu")
-    runtime.preload_dlls()  # Finds the CUDA and cuDNN libraries that pip installed.
-    session = _open_session(path, _CUDA)
-    if _CUDA not in session.get_providers():
-        raise ModelError("CUDA is not in use: ONNX Runtime could not load the driver, CUDA or cuDNN")
-    try:
-        session.run(OUTPUTS, {INPUT: np.zeros((_CUDA_FRAGMENTS, FRAGMENT_FRAMES, BANDS), np.float32)})
-    except Exception as error:
-        raise ModelError(f"CUDA is not in use: a trial run failed: {error}") from error
-    return session

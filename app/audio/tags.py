@@ -7,6 +7,7 @@ from datetime import date
 from pathlib import Path
 
 from app.audio.decoder import AudioReader, open_audio
+from app.values import UUID, name_from_tag
 
 _FINGERPRINT_BYTES = 1 << 18
 _FINGERPRINT_PACKETS = 384  # Ten seconds of MP3.
@@ -31,14 +32,17 @@ def read_tags(path: Path) -> Tags:
     with open_audio(path) as audio:
 
         def tag(*names: str) -> str | None:
-            return next(filter(None, (audio.tags.get(name, "").strip() for name in names)), None)
+            return next(filter(None, (name_from_tag(audio.tags.get(name, "")) for name in names)), None)
 
+        mbid = UUID.match(
+            (tag("musicbrainz_trackid", "musicbrainz track id") or _id3_mbid(path) or "").lower()
+        )
         return Tags(
             artist=tag("artist", "album_artist", "author"),
             title=tag("title"),
             album=tag("album"),
             released=_release_date(tag("date", "year") or ""),
-            mbid=tag("musicbrainz_trackid", "musicbrainz track id") or _id3_mbid(path),
+            mbid=mbid[0] if mbid else None,
             duration_s=audio.duration_s or None,
             fingerprint=_fingerprint(audio),
         )

@@ -35,7 +35,7 @@ def upload_audio(
         def wait_until(in_flight: int) -> None:
             while len(waiting) > in_flight:
                 line, name, job = waiting.popleft()
-                *_, job = client.watch(client.call("GET", f"/jobs/{job['id']}"))
+                job = client.ending(job)
                 settle(line, name, None if job["state"] == "succeeded" else job["error"] or "Cancelled.")
 
         for song, (line, name) in named.items():

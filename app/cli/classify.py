@@ -16,16 +16,12 @@ def classify(
     ] = False,
 ) -> None:
     """Name the genre of audio files. Needs no running service."""
-    from app.audio.errors import AudioError, ModelError
+    from app.audio.errors import AudioError
     from app.audio.model import GenreModel
     from app.settings import get_settings
 
     settings = get_settings()
-    try:
-        model = GenreModel(settings.model, settings.device)
-    except ModelError as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(1) from error
+    model = GenreModel(settings.model, settings.device)
 
     failed = False
     for file, result in zip(files, model.analyse_many(files), strict=True):

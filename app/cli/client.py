@@ -1,15 +1,16 @@
-"""Calling the running service from the command line."""
+"""Calling the running service from the command line. Slow imports wait until it is called."""
 
 import time
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
-
-import httpx
 
 from app.cli.output import progress_bars
 from app.errors import Problem
-from app.settings import get_settings
+
+if TYPE_CHECKING:
+    import httpx
 
 ADDRESS_FILE = "address"
 OPEN_STATES = ("queued", "running")
@@ -32,10 +33,14 @@ class Client:
     """On the service's machine it finds the address and the key in the data folder."""
 
     def __init__(self, url: str | None = None) -> None:
+        import httpx
+
+        from app.settings import get_settings
+
         settings = get_settings()
-        self.url = url or settings.url or _read(ADDRESS_FILE) or "http://127.0.0.1:8000"
+        self.url = url or settings.url or _read(settings.data_dir / ADDRESS_FILE) or "http://127.0.0.1:8000"
         given = settings.key or settings.admin_key
-        if not (key := given.get_secret_value() if given else _read("admin.key")):
+        if not (key := given.get_secret_value() if given else _read(settings.data_dir / "admin.key")):
             raise Problem(
                 f"No service has run from {settings.data_dir}. Start one with `segue serve`, "
                 "or set SEGUE_URL and SEGUE_KEY to reach one elsewhere."
@@ -53,8 +58,10 @@ class Client:
         response = self.send(method, path, **options)
         return response.json() if response.content else None
 
-    def send(self, method: str, path: str, **options: Any) -> httpx.Response:
+    def send(self, method: str, path: str, **options: Any) -> "httpx.Response":
         """A refusal is raised as `Refused`, with the service's own words."""
+        import httpx
+
         try:
             response = self.http.request(method, path, **options)
         except httpx.TransportError as error:
@@ -81,13 +88,17 @@ class Client:
         started = answered = time.monotonic()
         while job["state"] in OPEN_STATES:
             yield job
-            time.sleep(min(0.02 + (time.monotonic() - started) / 10, 0.5))
+            time.sleep(min((time.monotonic() - started) / 5, 0.5))
             try:
                 job, answered = self.call("GET", f"/jobs/{job['id']}"), time.monotonic()
             except Refused as refusal:
                 if refusal.status != 503 or time.monotonic() - answered > PATIENCE_S:
                     raise
         yield job
+
+    def ending(self, job: dict[str, Any]) -> dict[str, Any]:
+        *_, job = self.watch(job)
+        return job
 
     def finish(self, job: dict[str, Any], description: str) -> dict[str, Any]:
         """Show a job's progress, and return it once it has succeeded."""
@@ -101,6 +112,5 @@ class Client:
         return job
 
 
-def _read(name: str) -> str | None:
-    path = get_settings().data_dir / name
+def _read(path: Path) -> str | None:
     return path.read_text().strip() if path.exists() else None

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from app.cli.output import AsJson, plain, print_json, print_table
+from app.cli.client import Client, segment
+from app.cli.output import AsJson, plain, print_facts, print_json, print_records
 
 cli = typer.Typer(help="Connect a Subsonic server, a scrobbler or ListenBrainz.", no_args_is_help=True)
 
@@ -34,8 +35,6 @@ def subsonic(
 @cli.command()
 def scrobbler(user: User, as_json: AsJson = False) -> None:
     """Make a token, and show what to enter in a player that scrobbles to ListenBrainz."""
-    from app.cli.client import Client
-
     client = Client()
     key = client.call("POST", "/keys", json={"scope": "write", "user": user, "name": "scrobbler"})
     settings = {"url": f"{client.url.rstrip('/')}/1/", "token": key["key"]}
@@ -54,8 +53,6 @@ def listenbrainz(
     """Pass the listener's scrobbles on to ListenBrainz.
 
     It asks for their ListenBrainz token, or reads it from standard input."""
-    from app.cli.client import Client
-
     login = {"token": _ask_secret("ListenBrainz token")} | ({"url": url} if url else {})
     _show([Client().call("PUT", f"{_path(user)}/listenbrainz", json=login)], as_json)
 
@@ -63,24 +60,18 @@ def listenbrainz(
 @cli.command("list")
 def list_connections(user: User, as_json: AsJson = False) -> None:
     """Show a listener's connections, and how they are doing."""
-    from app.cli.client import Client
-
     _show(Client().call("GET", _path(user))["items"], as_json)
 
 
 @cli.command()
 def sync(user: User, kind: Kind = "subsonic", as_json: AsJson = False) -> None:
     """Sync now, rather than when the service would."""
-    from app.cli.client import segment
-
     _run("POST", user, f"/{segment(kind)}/sync", as_json)
 
 
 @cli.command()
 def remove(user: User, kind: Kind) -> None:
     """Forget a login. Songs, plays and playlists stay."""
-    from app.cli.client import Client, segment
-
     Client().call("DELETE", f"{_path(user)}/{segment(kind)}")
     print(f"{plain(user)} is no longer connected to {kind}.")
 
@@ -93,29 +84,24 @@ def _ask_secret(name: str) -> str:
 
 
 def _path(user: str) -> str:
-    from app.cli.client import segment
-
     return f"/users/{segment(user)}/connections"
 
 
 def _run(method: str, user: str, path: str, as_json: bool, **options: Any) -> None:
-    from app.cli.client import Client
-
     client = Client()
     job = client.finish(client.call(method, _path(user) + path, **options), "Syncing")
     if as_json:
         print_json(job)
         return
-    print_table(["", ""], job["result"].items())
+    print_facts(job["result"])
     if job["result"].get("added"):
-        print(
-            "The new songs are being analysed, and the mixes will follow. `segue status` shows how far it is."
-        )
+        print("The new songs are being analysed, and the mixes will follow. `segue status` shows progress.")
 
 
 def _show(connections: list[dict[str, Any]], as_json: bool) -> None:
     if as_json:
         print_json(connections)
     else:
-        fields = ("kind", "url", "username", "state", "songs", "waiting", "succeeded_at", "error")
-        print_table(fields, ([connection[field] for field in fields] for connection in connections))
+        print_records(
+            connections, "kind", "url", "username", "state", "songs", "waiting", "succeeded_at", "error"
+        )

@@ -7,6 +7,7 @@ from typing import Any
 
 from app.audio.synthetic import STYLES, synthetic_clip
 from app.cli.client import Client
+from app.units import DAY_S
 
 SONGS_PER_STYLE = 12
 SONGS_PER_ARTIST = 3
@@ -14,7 +15,6 @@ SONGS_PER_ARTIST = 3
 UNPLAYED_PER_STYLE = 2
 LISTENERS = 60
 FIRST_LISTENER = "synthetic-1"
-DAY_S = 24 * 3600
 
 
 def fill_demo(client: Client) -> str:
@@ -25,7 +25,7 @@ def fill_demo(client: Client) -> str:
         ]
         client.call("POST", "/plays", json={"plays": _plays()})
         for job in analyses:
-            *_, _ended = client.watch(job)
+            client.ending(job)
         client.finish(client.call("POST", "/rebuilds"), "Rebuilding")
     return FIRST_LISTENER
 

@@ -71,7 +71,6 @@ def evaluate(
 
     from rich.console import Console
 
-    from app.audio.errors import ModelError
     from app.evaluation import protocols, report, splits
     from app.evaluation.dataset import load_dataset
     from app.evaluation.strategies import fit_strategies
@@ -79,42 +78,38 @@ def evaluate(
     notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     share = test_share or DEFAULT_SHARE
     result: report.Report
-    try:
-        with notes.status("Reading the files"):
-            data = load_dataset(plays, test=test, songs=songs, note=notes.print)
-        if data.catalogue.genres is None:
-            notes.print("No song has genres or audio, so content, eda-permutation and eda-umda are left out.")
-        if data.test is not None:
-            folds = iter([splits.Split(data.log, data.test, data.shape)])
-        elif split is SplitBy.time:
-            folds = iter([splits.split_by_time(data.log, data.shape, share=share)])
+    with notes.status("Reading the files"):
+        data = load_dataset(plays, test=test, songs=songs, note=notes.print)
+    if data.catalogue.genres is None:
+        notes.print("No song has genres or audio, so content, eda-permutation and eda-umda are left out.")
+    if data.test is not None:
+        folds = iter([splits.Split(data.log, data.test, data.shape)])
+    elif split is SplitBy.time:
+        folds = iter([splits.split_by_time(data.log, data.shape, share=share)])
+    else:
+        seeds = range(seed, seed + protocols.STUDY_FOLDS)
+        folds = (splits.split_at_random(data.log, data.shape, share=share, seed=each) for each in seeds)
+    fit = partial(fit_strategies, catalogue=data.catalogue, seed=seed)
+    with notes.status("Building and ranking"):
+        if protocol is Protocol.study:
+            result = protocols.evaluate_study(folds, fit, max_listeners=max_listeners, seed=seed)
         else:
-            seeds = range(seed, seed + protocols.STUDY_FOLDS)
-            folds = (splits.split_at_random(data.log, data.shape, share=share, seed=each) for each in seeds)
-        fit = partial(fit_strategies, catalogue=data.catalogue, seed=seed)
-        with notes.status("Building and ranking"):
-            if protocol is Protocol.study:
-                result = protocols.evaluate_study(folds, fit, max_listeners=max_listeners, seed=seed)
-            else:
-                result = protocols.evaluate_ranking(
-                    next(folds),
-                    fit,
-                    n=n or DEFAULT_LENGTH,
-                    among=(among or Among.all).value,
-                    max_listeners=max_listeners,
-                    seed=seed,
-                )
-        if as_json:
-            typer.echo(report.to_json(result))
-        else:
-            Console().print(*report.to_tables(result))
-        if output:
-            output.write_text(report.to_json(result) + "\n")
-        if plot:
-            report.save_plot(result, plot)
-    except (splits.EvaluationError, ModelError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(1) from error
+            result = protocols.evaluate_ranking(
+                next(folds),
+                fit,
+                n=n or DEFAULT_LENGTH,
+                among=(among or Among.all).value,
+                max_listeners=max_listeners,
+                seed=seed,
+            )
+    if as_json:
+        typer.echo(report.to_json(result))
+    else:
+        Console().print(*report.to_tables(result))
+    if output:
+        output.write_text(report.to_json(result) + "\n")
+    if plot:
+        report.save_plot(result, plot)
 
 
 def _check_targets(output: Path | None, plot: Path | None, *, inputs: list[Path | None]) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.client import Client
 from app.cli.output import AsJson, print_json, progress_bars
 from app.errors import Conflict, Problem
 
@@ -20,8 +21,6 @@ def export(
 ) -> None:
     """Write everything to a zip of open files, which `segue import backup` restores."""
     import httpx
-
-    from app.cli.client import Client
 
     if file is None or file.is_dir():
         file = (file or Path()) / time.strftime("segue-backup-%Y%m%d-%H%M%S.zip")

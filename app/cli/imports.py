@@ -1,14 +1,12 @@
 """`segue import`: send a file to the running service, and follow its job."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from app.cli.output import AsJson, plain, print_json, print_table, progress_bars
-
-if TYPE_CHECKING:
-    from app.cli.client import Client
+from app.cli.client import Client
+from app.cli.output import AsJson, plain, print_facts, print_json, progress_bars
 
 cli = typer.Typer(help="Bring in songs, plays, a listening history or a backup.", no_args_is_help=True)
 
@@ -22,8 +20,6 @@ ERRORS_SHOWN = 20
 @cli.command()
 def songs(file: File, encoding: Encoding = None, dates: Dates = None, as_json: AsJson = False) -> None:
     """Import a table of songs, and upload the files named in its `audio` column."""
-    from app.cli.client import Client
-
     client = Client()
     job = _run(client, "songs", file, encoding=encoding, dates=dates)
     if job["result"].pop("audio_named"):
@@ -44,8 +40,6 @@ def plays(
     as_json: AsJson = False,
 ) -> None:
     """Import a table of user, song, and optionally plays or a time."""
-    from app.cli.client import Client
-
     _show(_run(Client(), "plays", file, source=source, encoding=encoding, dates=dates), as_json)
 
 
@@ -61,8 +55,6 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """Import a Last.fm, Libre.fm, Spotify or ListenBrainz export, zipped or not."""
-    from app.cli.client import Client
-
     options = {"user": user, "create_songs": create_songs, "encoding": encoding, "dates": dates}
     _show(_run(Client(), "history", file, **options), as_json)
 
@@ -70,12 +62,10 @@ def history(
 @cli.command()
 def backup(file: File, as_json: AsJson = False) -> None:
     """Restore what `segue export` wrote, into an empty service."""
-    from app.cli.client import Client
-
     _show(_run(Client(), "backup", file), as_json)
 
 
-def _run(client: "Client", kind: str, file: Path, **options: Any) -> dict[str, Any]:
+def _run(client: Client, kind: str, file: Path, **options: Any) -> dict[str, Any]:
     params = {name: value for name, value in options.items() if value is not None}
     with progress_bars() as bars, bars.open(file, "rb", description="Uploading") as upload:
         job = client.call("POST", f"/imports/{kind}", params=params, files={"file": (kind, upload)})
@@ -92,8 +82,7 @@ def _show(job: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(job)
     else:
-        tallies = [(name.replace("_", " "), f"{n:,}") for name, n in result.items() if isinstance(n, int)]
-        print_table(["", ""], tallies)
+        print_facts({name: value for name, value in result.items() if isinstance(value, int)})
         for note in result["notes"]:
             typer.echo(plain(note), err=True)
         for error in result["errors"][:ERRORS_SHOWN]:

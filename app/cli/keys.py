@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.output import AsJson, print_json, print_table
+from app.cli.client import Client
+from app.cli.output import AsJson, print_json, print_records
 
 cli = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
 
@@ -15,8 +16,6 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
-    from app.cli.client import Client
-
     reply = Client().call("POST", "/keys", json={"scope": scope, "user": user, "name": name})
     if as_json:
         print_json(reply)
@@ -27,20 +26,15 @@ def create(
 @cli.command("list")
 def list_keys(as_json: AsJson = False) -> None:
     """List the keys, but for the first admin key, which is not in the database."""
-    from app.cli.client import Client
-
     keys = list(Client().items("/keys"))
     if as_json:
         print_json(keys)
     else:
-        fields = ("id", "scope", "user", "name", "created_at")
-        print_table(fields, ([key[field] for field in fields] for key in keys))
+        print_records(keys, "id", "scope", "user", "name", "created_at")
 
 
 @cli.command()
 def revoke(key_id: Annotated[int, typer.Argument(metavar="ID", help="From `segue keys list`.")]) -> None:
     """Revoke a key."""
-    from app.cli.client import Client
-
     Client().call("DELETE", f"/keys/{key_id}")
     print(f"Key {key_id} is revoked.")

@@ -1,18 +1,20 @@
 import sys
+from typing import Annotated
 
 import typer
 
 from app.cli import (
     classify,
-    clients,
     connect,
     evaluate,
     export,
+    fetch,
     imports,
     keys,
-    mixes,
+    lists,
     scan,
     service,
+    status,
     taste_profile,
 )
 from app.errors import Problem
@@ -30,14 +32,14 @@ for command in (
     service.worker,
     service.migrate,
     service.doctor,
-    clients.status,
-    clients.recommend,
-    mixes.mixes,
-    mixes.radio,
-    clients.rebuild,
+    status.status,
+    lists.recommend,
+    lists.mixes,
+    lists.radio,
+    status.rebuild,
     export.export,
     scan.scan,
-    scan.fetch,
+    fetch.fetch,
     classify.classify,
     evaluate.evaluate,
     taste_profile.taste_profile,
@@ -46,6 +48,23 @@ for command in (
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(connect.cli, name="connect")
 cli.add_typer(keys.cli, name="keys")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"segue {version('segue')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def _options(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -61,6 +80,6 @@ def _explain(error: Exception) -> str:
         return str(error)
     from app.outages import describe_outage
 
-    if describe_outage(error):
-        return "The database is not answering. `segue doctor` says more."
+    if outage := describe_outage(error):
+        return f"{outage.partition('.')[0]}. `segue doctor` says more."
     raise error

@@ -1,23 +1,22 @@
 """Tables and JSON on standard output, progress on standard error."""
 
 import json
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from app.values import one_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
-CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
 
 def plain(value: object) -> str:
     """Users' text, with nothing that a terminal would obey."""
-    return "" if value is None else CONTROL_CHARACTERS.sub(" ", str(value))
+    return "" if value is None else one_line(str(value))
 
 
 def print_json(value: Any) -> None:
@@ -36,6 +35,26 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     if not console.is_terminal:
         console.width = 1000
     console.print(table)
+
+
+def print_records(records: Iterable[Mapping[str, Any]], *fields: str) -> None:
+    print_table(fields, ([record[field] for field in fields] for record in records))
+
+
+def print_facts(facts: Mapping[str, Any]) -> None:
+    """A line for each, nested ones too."""
+    print_table(["", ""], _flatten(facts))
+
+
+def _flatten(facts: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for name, value in facts.items():
+        label = prefix + name.replace("_", " ")
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{label} ")
+        elif isinstance(value, list):
+            yield label, ", ".join(map(str, value))
+        else:
+            yield label, f"{value:,}" if type(value) is int else value
 
 
 def progress_bars() -> "Progress":

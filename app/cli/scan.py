@@ -1,17 +1,13 @@
-"""Commands that give songs their audio: from a music folder, or from providers of clips."""
+"""`segue scan`: music folders."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from app.cli.output import AsJson, plain, print_json, print_table
+from app.cli.client import Client, Refused
+from app.cli.output import AsJson, plain, print_facts, print_json
 from app.errors import Invalid
-
-if TYPE_CHECKING:
-    from app.cli.client import Client
-
-MANIFEST_FIELDS = ("song", "provider", "track", "artist", "title", "url", "state", "reason")
 
 
 def scan(
@@ -20,7 +16,6 @@ def scan(
     as_json: AsJson = False,
 ) -> None:
     """Read and analyse a music folder, and keep it scanned from then on. Nothing is written there."""
-    from app.cli.client import Client
     from app.scans import folders
 
     if forget:
@@ -30,30 +25,17 @@ def scan(
         return
     client = Client()
     job = _start_scan(client, folders.real_path(folder)) if folder else client.call("POST", "/scans")
-    _show(client.finish(job, "Scanning"), as_json)
+    job = client.finish(job, "Scanning")
+    if as_json:
+        print_json(job)
+        return
+    errors = job["result"].pop("errors")
+    print_facts(job["result"])
+    for error in errors:
+        typer.echo(plain(f"{error['path']}: {error['detail']}"), err=True)
 
 
-def fetch(
-    again: Annotated[bool, typer.Option("--again", help="Also ask for songs that had no clip.")] = False,
-    manifest: Annotated[bool, typer.Option("--manifest", help="Only list what was found so far.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Ask the enabled providers for clips of the songs that have no audio, and analyse them."""
-    from app.cli.client import Client
-
-    client = Client()
-    if not manifest:
-        _show(client.finish(client.call("POST", "/fetches", json={"again": again}), "Fetching"), as_json)
-    elif as_json:
-        for entry in client.items("/fetches/manifest"):
-            print_json(entry)
-    else:
-        entries = client.items("/fetches/manifest")
-        print_table(MANIFEST_FIELDS, ([entry[name] for name in MANIFEST_FIELDS] for entry in entries))
-
-
-def _start_scan(client: "Client", folder: Path) -> Any:
-    from app.cli.client import Refused
+def _start_scan(client: Client, folder: Path) -> Any:
     from app.scans import folders
 
     body = {"path": folders.shown(folder)}
@@ -68,13 +50,3 @@ def _start_scan(client: "Client", folder: Path) -> Any:
     except Refused:
         folders.forget(folder)
         raise
-
-
-def _show(job: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        print_json(job)
-        return
-    errors = job["result"].pop("errors", [])
-    print_table(["", ""], job["result"].items())
-    for error in errors:
-        typer.echo(plain(f"{error['path']}: {error['detail']}"), err=True)

@@ -1,8 +1,6 @@
 """`segue serve`: the parent of the API processes and the worker."""
 
-import http.client
 import os
-import shlex
 import socket
 import threading
 import time
@@ -12,11 +10,12 @@ from tempfile import TemporaryDirectory
 
 from filelock import FileLock, Timeout
 
-from app.audio.errors import ModelError
-from app.errors import Conflict, Invalid
+from app.cli.welcome import announce
+from app.errors import Conflict
 from app.logs import configure_logging
 from app.processes import Child, stop_all, stop_signal
-from app.settings import admin_key, get_settings
+from app.secrets import admin_key
+from app.settings import get_settings
 
 MEMORY = "/dev/shm"
 EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -49,7 +48,7 @@ def run(*, host: str, port: int, processes: int, worker: bool, demo: bool) -> No
             for child in servers:
                 child.release()
             address = EVERY_ADDRESS.get(host, host), listener.getsockname()[1]
-            threading.Thread(target=_announce, args=(*address, demo), daemon=True).start()
+            threading.Thread(target=announce, args=(*address, demo), daemon=True).start()
             while not stop.wait(0.2):
                 for child in servers + workers:
                     child.keep_alive()
@@ -88,10 +87,7 @@ def _prepare() -> None:
     if model := get_settings().model:
         from app.audio.model import read_model_info
 
-        try:
-            read_model_info(model)
-        except ModelError as error:
-            raise Invalid(f"SEGUE_MODEL: {error}") from error
+        read_model_info(model)
     migrate()
     admin_key()
 
@@ -117,27 +113,3 @@ def _worker_name() -> str:
     if not identity.exists():
         identity.write_text(os.urandom(4).hex())
     return f"{socket.gethostname()}-{identity.read_text()}"
-
-
-def _announce(host: str, port: int, demo: bool) -> None:
-    settings = get_settings()
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    (settings.data_dir / "address").write_text(url)
-    # The socket is already listening, so this waits for the first API process.
-    probe = http.client.HTTPConnection(host, port)
-    probe.request("GET", "/healthz")
-    probe.getresponse()
-    probe.close()
-    key_file = shlex.quote(str(settings.data_dir / "admin.key"))
-    print(f"Segue is serving at {url} (API docs at {url}/docs)", flush=True)
-    print(f"The admin key is in {'SEGUE_ADMIN_KEY' if settings.admin_key else key_file}", flush=True)
-    path = "/status"
-    if demo:
-        from app.cli.client import Client
-        from app.cli.demo import fill_demo
-
-        print(f"Other `segue` commands reach it with SEGUE_DATA_DIR={shlex.quote(str(settings.data_dir))}")
-        print("Filling the demo with synthetic songs and listeners...", flush=True)
-        path = f"/users/{fill_demo(Client(url))}/recommendations"
-    key = "$SEGUE_ADMIN_KEY" if settings.admin_key else f"$(cat {key_file})"
-    print(f'Try it:\n  curl -H "Authorization: Bearer {key}" {url}{path}', flush=True)

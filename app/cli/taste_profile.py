@@ -29,23 +29,19 @@ def taste_profile(
     as_json: AsJson = False,
 ) -> None:
     """Clean the Taste Profile, and reduce it to its heaviest listeners and their top songs."""
-    from app.tables.batches import TableError
     from app.taste_profile.reduction import OUTPUTS, read_song_ids, reduce_taste_profile
 
     for given in filter(None, (triplets, mismatches, keep)):
         if given.resolve() in [(out / name).resolve() for name in OUTPUTS]:
             raise Invalid(f"The result would overwrite {given}. Choose another --out.")
-    try:
-        summary = reduce_taste_profile(
-            triplets,
-            out,
-            dropped=read_song_ids(mismatches) if mismatches else (),
-            more_than=more_than,
-            top_songs=top_songs,
-            keep=read_song_ids(keep) if keep else None,
-        )
-    except TableError as error:
-        raise Invalid(str(error)) from error
+    summary = reduce_taste_profile(
+        triplets,
+        out,
+        dropped=read_song_ids(mismatches) if mismatches else (),
+        more_than=more_than,
+        top_songs=top_songs,
+        keep=read_song_ids(keep) if keep else None,
+    )
     if as_json:
         print_json(asdict(summary))
         return

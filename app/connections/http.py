@@ -11,9 +11,10 @@ import httpx
 import orjson
 
 from app.errors import Invalid
-from app.fetching.addresses import permitted_addresses
+from app.fetching.addresses import to_permitted_addresses
 from app.fetching.errors import FetchError, TryAgain
-from app.settings import MEGABYTE
+from app.fetching.pacing import retry_after_s
+from app.units import MEGABYTE
 
 USER_AGENT = f"Segue/{version('segue')}"
 TIMEOUT = httpx.Timeout(30, connect=5)
@@ -29,24 +30,17 @@ class Away(Invalid):
 
 
 class PermittedAddresses(httpx.HTTPTransport):
-    """Connects to the very address that passed the check, so a name that changes its answer gains nothing."""
-
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        url = request.url
         try:
-            *others, last = permitted_addresses(url)
+            *others, last = to_permitted_addresses(request)
         except TryAgain as error:
             raise Away(str(error)) from None
         except FetchError as error:
             raise Invalid(f"{error} An admin can also make this connection for you.") from None
-        # The certificate is checked against the name, not the address.
-        request.extensions["sni_hostname"] = url.raw_host.decode()
-        for address in others:
-            request.url = url.copy_with(host=address)
+        for other in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return super().handle_request(request)
-        request.url = url.copy_with(host=last)
-        return super().handle_request(request)
+                return super().handle_request(other)
+        return super().handle_request(last)
 
 
 @cache
@@ -108,5 +102,5 @@ def _check(url: str, response: httpx.Response) -> None:
         raise Away(f"{url} redirects to {target!r}. Connect with the address that it ends up at.")
     if status == 429 or response.is_server_error:
         stated = headers.get("x-ratelimit-reset-in") or headers.get("retry-after", "")
-        wait_s = min(int(stated[:9]), LONGEST_PAUSE_S) if stated.isdecimal() else 0
+        wait_s = min(retry_after_s(stated, time.time()) or 0, LONGEST_PAUSE_S)
         raise Away(f"{url} is busy or failing: it answered {status}.", wait_s)

@@ -15,8 +15,8 @@ from app.db.tables import Record
 from app.encryption import decrypt, encrypt
 from app.errors import NotFound
 from app.jobs.kinds import Kind
-from app.jobs.running import Job, Later
-from app.jobs.service import any_open, cancel, enqueue, is_open
+from app.jobs.running import Job
+from app.jobs.service import cancel, enqueue, is_open
 from app.jobs.tables import jobs
 from app.keys.callers import Caller
 
@@ -89,9 +89,8 @@ def open_jobs(db: Connection, user_key: int, kind: ConnectionKind) -> list[Recor
 
 def take_turn(job: Job) -> Record:
     """The job's connection, once its earlier jobs have ended. Two at once would send things twice."""
+    job.wait_for_turn(jobs.c.user_key == job.user_key)
     with reading() as db:
-        if any_open(db, jobs.c.user_key == job.user_key, jobs.c.kind == job.kind.name, jobs.c.id < job.id):
-            raise Later(1)
         return get_connection(db, job.params["user"], job.params["kind"])
 
 

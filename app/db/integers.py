@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, Table, Text, cast, func, select
 
@@ -41,6 +40,8 @@ def insert_integers(db: Connection, table: Table, columns: Mapping[str, Integers
                 parameters = list(map(tuple, part.reshape(-1, size * len(columns)).tolist()))
                 db.exec_driver_sql(f"INSERT INTO {target} VALUES {values}", parameters)
     else:
+        import polars as pl  # Slow to import, and servers only read.
+
         text = io.BytesIO()
         pl.DataFrame(dict(columns)).write_csv(text, separator="\t", include_header=False)
         cursor: Any = db.connection.cursor()

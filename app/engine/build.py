@@ -11,6 +11,7 @@ from app.engine.blend import fixed_blend
 from app.engine.holdout import learn_blend
 from app.engine.inputs import NONE, Catalogue, Vectors
 from app.engine.model import fit_model
+from app.engine.nearest import nearest
 from app.engine.snapshot import GenreIndex, Shelf, Snapshot
 from app.engine.stopwatch import Stopwatch
 
@@ -43,7 +44,7 @@ def build(
         with stopwatch("blend"):
             blend, quality = learn_blend(plays, fit.described, lambda kept: fit(kept, None, Stopwatch()), rng)
         snapshot = fit(plays, sessions, stopwatch)
-    return replace(snapshot, blend=blend, quality=quality, timings=stopwatch.seconds)
+    return replace(snapshot, blend=blend, quality=quality)
 
 
 class Fitter:
@@ -59,7 +60,7 @@ class Fitter:
             spaces = sound_spaces(catalogue)
             self._encoders = {name: sound.fit_encoder(space.values) for name, space in spaces.items()}
             self._sound = sound.encode(self._encoders, spaces, songs)
-            self._alike = sound.nearest(self._sound, SOUND_NEIGHBOURS, above=sound.UNRELATED)
+            self._alike = nearest(self._sound, SOUND_NEIGHBOURS, above=sound.UNRELATED)
             self.described = self._sound.any(axis=1) | (self._artists != NONE)
         with stopwatch("genre neighbours"):
             genres = np.zeros((songs, 0), np.float32) if catalogue.genres is None else catalogue.genres
@@ -67,7 +68,7 @@ class Fitter:
             self._genres = GenreIndex(
                 vectors,
                 np.asarray(genres.any(axis=1)),
-                *sound.nearest(vectors, CONTENT_NEIGHBOURS, above=sound.ANY_COSINE),
+                *nearest(vectors, CONTENT_NEIGHBOURS, above=sound.ANY_COSINE),
             )
 
     def __call__(

@@ -90,9 +90,8 @@ class Permutation:
         self._grid = xp.asarray(GRID, device=device)
         # Turns counts into cumulative counts; the spread stops at the ends of the grid.
         ones = np.ones((len(GRID), len(GRID)))
-        running = self._SPREAD * (np.triu(ones, -1) + np.triu(ones, 1)) + (1 - 2 * self._SPREAD) * np.triu(
-            ones
-        )
+        below, own, above = (np.triu(ones, diagonal) for diagonal in (-1, 0, 1))
+        running = self._SPREAD * (below + above) + (1 - 2 * self._SPREAD) * own
         running[:, -1] = 1
         self._accumulate = xp.asarray(running, device=device)
 

@@ -9,7 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from app.engine import metrics
-from app.engine.blend import SIGNALS, Blend, fit_blend, fixed_blend
+from app.engine.blend import SIGNALS, Blend, fixed_blend
+from app.engine.fitting import fit_blend
 from app.engine.history import weigh
 from app.engine.hybrid import SHORTLIST, Taste, shortlist
 from app.engine.inputs import NONE, Floats, History, Ints, Mask, Query, Strategy

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from app.engine.blend import Blend, logistic
+from app.engine.blend import Blend
 from app.engine.inputs import NO_SONGS, NONE, Floats, Ints, Pool
 from app.engine.lifts import lift_neglected_taste, lift_new_song
 from app.engine.orders import GROWTH, Batch, cosines
@@ -64,7 +65,7 @@ def batches(snapshot: Snapshot, blend: Blend, taste: Taste, pool: Pool, banned: 
             order = (-log_odds).argsort()
         if taste.explores and ceiling == np.inf and lift_new_song(signals, len(taste.songs), order, log_odds):
             order = (-log_odds).argsort()
-        scores = np.minimum(logistic(log_odds[order]), ceiling)
+        scores = np.minimum(expit(log_odds[order]), ceiling)
         yield Batch(songs[order], scores, signals.take(order, axis=0))
         if len(songs) < size:
             return

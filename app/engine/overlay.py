@@ -5,6 +5,7 @@ only the patched pages stop being shared.
 """
 
 import numpy as np
+from more_itertools import sliced
 
 from app.engine import sound
 from app.engine.build import sound_spaces
@@ -92,8 +93,7 @@ def _replace(vectors: Floats, alike: Ints, weights: Floats, rows: Ints, new: Flo
     unlinked = linked[:0]
     if len(linked) * len(vectors) > _COMPARISONS:
         linked, unlinked = linked[-_ALWAYS_LINKED:], linked[:-_ALWAYS_LINKED]
-    for start in range(0, len(linked), _BLOCK):
-        block = linked[start : start + _BLOCK]
+    for block in sliced(linked, _BLOCK):
         _link(alike, weights, block, vectors[block] @ vectors.T, above)
     return unlinked
 

@@ -174,7 +174,6 @@ def fit_to_taste(sounds: Floats, factors: Floats, songs: Ints, weights: Floats, 
     sound, taste = direction(sounds, songs, weights), direction(factors, songs, weights)
     fit = np.zeros(len(among), np.float32)
     for place in range(len(among)):
-        fit[place] = _SOUND_BESIDE_FACTORS * dot(sounds, among[place], sound) + dot(
-            factors, among[place], taste
-        )
+        song = among[place]
+        fit[place] = _SOUND_BESIDE_FACTORS * dot(sounds, song, sound) + dot(factors, song, taste)
     return fit

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.engine.arrays import map_arrays, padded, save_arrays
 from app.engine.blend import SIGNALS, Blend
 from app.engine.inputs import NO_SONGS, NONE, Floats, Ints, Mask, Pool, Songs
 from app.engine.sound import Encoder
@@ -66,7 +66,6 @@ class Snapshot:
     blend: Blend
     encoders: dict[str, Encoder]  # by space, in the order of their columns in `model.sound`
     quality: dict[str, float] | None = None  # NDCG@20 on held-out plays, beside `popular`
-    timings: dict[str, float] = field(default_factory=dict)  # seconds that each step of the build took
     # Songs that came in bulk since the build, and are in no list of neighbours by sound.
     unlinked: Ints = field(default_factory=NO_SONGS.copy)
 
@@ -137,12 +136,7 @@ class Snapshot:
         parts |= {f"encoder{number}": encoder for number, encoder in enumerate(self.encoders.values())}
         for name, part in parts.items():
             save_arrays(folder, name, part)
-        facts: dict[str, Any] = {
-            "spaces": list(self.encoders),
-            "quality": self.quality,
-            "timings": self.timings,
-        }
-        facts["signals"] = SIGNALS
+        facts = {"spaces": list(self.encoders), "quality": self.quality, "signals": SIGNALS}
         (folder / "snapshot.json").write_text(json.dumps(facts))
 
     @classmethod
@@ -157,25 +151,7 @@ class Snapshot:
                 for number, space in enumerate(facts["spaces"])
             },
             quality=facts["quality"],
-            timings=facts["timings"],
         )
 
 
 _PARTS = {"model": Model, "genres": GenreIndex, "shelf": Shelf, "lender": Lender, "blend": Blend}
-
-
-def padded(array: NDArray[Any], rows: int, fill: int = 0) -> NDArray[Any]:
-    return np.concatenate((array, np.full((rows, *array.shape[1:]), fill, array.dtype)))
-
-
-def save_arrays(folder: Path, name: str, part: Any) -> None:
-    """Write each array of a named tuple to a file of its own."""
-    for key, array in part._asdict().items():
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
-            raise ValueError(f"The snapshot's {name}.{key} holds values that are not finite.")
-        np.save(folder / f"{name}.{key}.npy", np.ascontiguousarray(array), allow_pickle=False)
-
-
-def map_arrays(folder: Path, name: str, kind: Any) -> Any:
-    """Map a named tuple's files copy-on-write: processes share every page that they have not changed."""
-    return kind(*(np.asarray(np.load(folder / f"{name}.{key}.npy", mmap_mode="c")) for key in kind._fields))

@@ -12,8 +12,6 @@ from app.audio.errors import AudioError
 from app.audio.model import GenreModel, read_model_info
 from app.engine.inputs import Catalogue, Floats, Ints, Vectors
 from app.errors import Invalid
-from app.evaluation.splits import EvaluationError
-from app.listeners.listens import SKIP_UNDER_MS
 from app.recommendations.identities import artist_codes, artist_digests, digests, recording_codes
 from app.settings import get_settings
 from app.songs.matching import recording_key
@@ -22,6 +20,7 @@ from app.songs.vectors import unpack
 from app.tables.batches import Batch, TableError, collect
 from app.tables.plays import read_plays
 from app.tables.songs import locate_audio, read_songs
+from app.values import SKIP_UNDER_MS
 
 Note = Callable[[str], None]
 
@@ -48,7 +47,7 @@ def load_dataset(plays: Path, *, test: Path | None = None, songs: Path | None = 
     )
     played = pl.concat(log["song"].unique() for log in logs)
     if songs and not played.is_in(table["id"].implode()).any():
-        raise EvaluationError(f"No song in {plays} is in {songs}. Both must use the same song ids.")
+        raise Invalid(f"No song in {plays} is in {songs}. Both must use the same song ids.")
 
     user_ids = pl.concat(log["user"].unique() for log in logs).unique().sort()
     song_ids = pl.concat((played, table["id"])).unique().sort()
@@ -64,7 +63,7 @@ def _read(path: Path, reader: Iterable[Batch], note: Note) -> pl.DataFrame:
     try:
         batches = list(reader)
     except TableError as error:
-        raise EvaluationError(f"{path}: {error}") from error
+        raise Invalid(f"{path}: {error}") from error
     if batches:
         rows, rejected = collect(batches)
         for text in dict.fromkeys(text for batch in batches for text in batch.notes):
@@ -74,7 +73,7 @@ def _read(path: Path, reader: Iterable[Batch], note: Note) -> pl.DataFrame:
             note(f"{path}: rows left out: {len(rejected):,}. {'; '.join(faults)}")
         if len(rows):
             return rows.drop("line")
-    raise EvaluationError(f"{path} has no usable rows.")
+    raise Invalid(f"{path} has no usable rows.")
 
 
 def _number(log: pl.DataFrame, user_ids: pl.Series, song_ids: pl.Series) -> pl.DataFrame:
@@ -113,7 +112,7 @@ def _catalogue(table: pl.DataFrame, source: Path, labels: Sequence[str], note: N
         try:
             genres[row] = unpack(pack_genres(json.loads(given)))
         except Invalid as error:
-            raise EvaluationError(f"The song {table['id'][int(row)]!r}: {error}") from error
+            raise Invalid(f"The song {table['id'][int(row)]!r}: {error}") from error
     absent = pl.repeat(None, len(table), eager=True)
     artists, titles, mbids = (
         table.get_column(name, default=absent).to_list() for name in ("artist", "title", "mbid")
@@ -139,9 +138,7 @@ def _listen(files: list[Path], note: Note) -> tuple[Floats, Floats]:
         else:
             embeddings[place], genres[place] = result.embedding, result.genres
     if len(faults) == len(files):
-        raise EvaluationError(
-            f"No audio file could be analysed; paths are relative to the table. {faults[0]}"
-        )
+        raise Invalid(f"No audio file could be analysed; paths are relative to the table. {faults[0]}")
     if faults:
         note(f"Audio files left out: {len(faults):,}. {'; '.join(faults[:_SHOWN_FAULTS])}")
     return embeddings, genres

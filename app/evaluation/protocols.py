@@ -12,7 +12,8 @@ from scipy import sparse
 from app.engine import metrics
 from app.engine.inputs import Ints, Mask, Songs
 from app.engine.ratings import LIKED, rate_matrix
-from app.evaluation.splits import EvaluationError, Split
+from app.errors import Invalid
+from app.evaluation.splits import Split
 
 STUDY_FOLDS = 10
 STUDY_LENGTHS = (5, 10, 20)
@@ -135,7 +136,7 @@ def _average(folds: list[dict[str, float]]) -> dict[str, float]:
 def _listeners_to_score(held_out: sparse.csr_array, most: int | None, seed: int) -> NDArray[np.intp]:
     listeners = np.unique(held_out.nonzero()[0]).astype(np.intp)
     if not len(listeners):
-        raise EvaluationError(
+        raise Invalid(
             "Nothing to find: no held-out song is both new to its listener and among the songs ranked. "
             "Hold out more with --test-share, or check --test and --among."
         )

@@ -2,12 +2,12 @@
 
 import os
 from pathlib import Path
-from urllib.parse import unquote_to_bytes
 
 import polars as pl
 
 from app.exports.layout import AUDIO_NAME
 from app.scans.folders import music_folders
+from app.songs.audio import file_of, upload_of
 
 
 def without_foreign_audio(songs: pl.DataFrame) -> pl.DataFrame:
@@ -15,11 +15,10 @@ def without_foreign_audio(songs: pl.DataFrame) -> pl.DataFrame:
     folders = music_folders()
 
     def permitted(audio: str | None) -> str | None:
-        scheme, _, rest = (audio or "").partition(":")
-        if scheme == "file":
-            path = Path(os.path.normpath(os.fsdecode(unquote_to_bytes(rest))))
-            return audio if any(map(path.is_relative_to, folders)) else None
-        return audio if scheme != "upload" or AUDIO_NAME.fullmatch(rest) else None
+        if path := file_of(audio):
+            return audio if any(map(Path(os.path.normpath(path)).is_relative_to, folders)) else None
+        name = upload_of(audio)
+        return audio if name is None or AUDIO_NAME.fullmatch(name) else None
 
     songs = songs.with_columns(
         pl.Series("audio", [permitted(audio) for audio in songs["audio"]], pl.String),

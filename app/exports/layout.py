@@ -19,7 +19,7 @@ MANIFEST = "manifest.json"
 AUDIO_NAME = re.compile(r"audio/[0-9a-f]{32}")
 
 # Rebuilt from the rest, or about this installation's own processes.
-DERIVED = {"state", "profiles", "jobs", "workers", "schedules", "fetch_turns"}
+DERIVED = {"state", "profiles", "jobs", "workers", "fetch_turns"}
 # Logins to other services, and what belongs to a login: a backup holds no credential.
 LOGINS = {"connections", "relay_queue", "subsonic_links", "subsonic_playlists"}
 # A row comes after the rows that it names. A space without vectors would be cleared away.

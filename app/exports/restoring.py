@@ -7,14 +7,16 @@ from typing import Any, Literal
 from zipfile import ZipFile
 
 import polars as pl
+from more_itertools import sliced
 from pydantic import BaseModel, ValidationError
-from sqlalchemy import Connection, Table, func, select, tuple_
+from sqlalchemy import Connection, Table, select, tuple_
 from sqlalchemy.exc import DataError, IntegrityError
 
 from app import storage
 from app.analysis.service import analyse_upload, request_analysis
 from app.db.backups import reserve_keys
 from app.db.connections import reading
+from app.db.counting import count
 from app.db.dialect import among, upsert
 from app.db.integers import insert_integers
 from app.db.tables import plays, songs, users
@@ -29,7 +31,6 @@ from app.scans.folders import music_folders
 from app.scans.tables import files
 from app.songs.service import next_revision
 from app.tables.archives import DAMAGE, check_unzipped_size
-from app.tables.batches import TableError
 
 CELLS_PER_CHUNK = 100_000
 LISTENERS_PER_CHUNK = 2000
@@ -84,8 +85,6 @@ def _opened(path: Path) -> Iterator[ZipFile]:
             sizes = [member.file_size for member in archive.infolist()]
             check_unzipped_size(sum(sizes), path, limit=sum(sizes))
             yield archive
-    except TableError as error:
-        raise Invalid(str(error)) from error
     except (*DAMAGE, KeyError, pl.exceptions.PolarsError, DataError, IntegrityError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise Invalid(f"This is not a whole backup as `segue export` wrote it ({cause}).") from error
@@ -126,9 +125,7 @@ def _begin(job: Job, archive: ZipFile, entries: dict[Table, Entry], *, total: in
                 f"The backup has {rows:,} rows of {table.name}, and should have {entries[table].rows:,}."
             )
     with job.chunk() as db:
-        if shared != sum(
-            db.execute(select(func.count()).select_from(t)).scalar_one() for t in (songs, users)
-        ):
+        if shared != count(db, songs) + count(db, users):
             raise Conflict(NOT_EMPTY)
         for table, entry in entries.items():
             if entry.highest_key and table.name != "keys":
@@ -188,9 +185,9 @@ def _finish(job: Job) -> None:
     """Profiles fitted meanwhile saw only some plays, and jobs are not part of a backup."""
     with reading() as db:
         listeners = db.scalars(select(users.c.key)).all()
-    for start in range(0, len(listeners), LISTENERS_PER_CHUNK):
+    for keys in sliced(listeners, LISTENERS_PER_CHUNK):
         with job.chunk() as db:
-            touch_users(db, listeners[start : start + LISTENERS_PER_CHUNK])
+            touch_users(db, keys)
     with job.chunk() as db:
         pending = db.execute(
             select(songs.c.key, songs.c.new_audio).where(songs.c.analysis == "pending")

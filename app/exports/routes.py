@@ -8,7 +8,7 @@ from starlette.background import BackgroundTask
 from app import storage
 from app.api.fields import RowId
 from app.api.guard import allow, make_router
-from app.api.uploads import stored
+from app.api.uploads import storing
 from app.db.connections import reading, writing
 from app.errors import NotFound
 from app.exports.jobs import EXPORT, RESTORE, archive_name
@@ -61,5 +61,5 @@ def remove_export(job: Annotated[int, RowId]) -> None:
 @allow("admin", max_body=MAX_BACKUP_BYTES)
 def import_backup(file: UploadFile, response: Response) -> JobReply:
     """Restore an export into a service that has no other songs or listeners, and rebuild."""
-    with stored(file) as name, writing() as db:
+    with storing(file) as (db, name):
         return accepted(enqueue(db, RESTORE, file=name), response)

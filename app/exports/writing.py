@@ -8,10 +8,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import orjson
 import polars as pl
-from sqlalchemy import Connection, Table, Text, func, select, tuple_, type_coerce
+from sqlalchemy import Connection, Table, Text, select, tuple_, type_coerce
 
 from app import storage
 from app.db.backups import reading_one_moment
+from app.db.counting import count
 from app.db.tables import Json
 from app.exports import layout
 from app.exports.jobs import archive_name
@@ -43,7 +44,7 @@ def export(job: Job) -> dict[str, Any]:
 
 def _write_tables(job: Job, db: Connection, archive: ZipFile) -> tuple[dict[str, Any], list[str]]:
     """The manifest's entry for each table, and the uploads that songs name."""
-    sizes = {table: db.scalar(select(func.count()).select_from(table)) or 0 for table in layout.kept_tables()}
+    sizes = {table: count(db, table) for table in layout.kept_tables()}
     job.progress(0, sum(sizes.values()))
     tables: dict[str, Any] = {}
     audio: list[str] = []

@@ -21,8 +21,20 @@ SPECIAL = tuple(
 )
 
 
-def permitted_addresses(url: httpx.URL) -> list[str]:
-    """Connect to one of these, and never to the name, whose next answer may differ."""
+def to_permitted_addresses(request: httpx.Request) -> list[httpx.Request]:
+    """The request once for each address that passed the check, since the name's next answer may differ."""
+    # The Host header stays, and the certificate is still checked against the name.
+    extensions = {**request.extensions, "sni_hostname": request.url.raw_host.decode()}
+    urls = (request.url.copy_with(host=address) for address in _permitted_addresses(request.url))
+    return [
+        httpx.Request(
+            request.method, url, headers=request.headers, stream=request.stream, extensions=extensions
+        )
+        for url in urls
+    ]
+
+
+def _permitted_addresses(url: httpx.URL) -> list[str]:
     try:
         found = socket.getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
     except socket.gaierror as error:

@@ -7,20 +7,21 @@ so neither a redirect nor a name that changes its answer leads to a private netw
 import asyncio
 import ssl
 import time
+from contextlib import aclosing, suppress
 from functools import cache
 from typing import IO
 
 import httpx
 
 from app.fetching import pacing
-from app.fetching.addresses import DEFAULT_PORTS, permitted_addresses, port_of
+from app.fetching.addresses import DEFAULT_PORTS, port_of, to_permitted_addresses
 from app.fetching.errors import FetchError, NoClip, TryAgain
 from app.fetching.settings import get_fetch_settings
-from app.settings import MEGABYTE
+from app.units import MEGABYTE
 
 MOST_REDIRECTS = 5
 MAX_HOST_LENGTH = 253
-TIMEOUTS = httpx.Timeout(20, connect=5)
+TIMEOUTS = {"timeout": httpx.Timeout(20, connect=5).as_dict()}
 # Nothing is unpacked, so the size limit holds for what is written too.
 HEADERS = {"User-Agent": "Segue", "Accept-Encoding": "identity"}
 
@@ -31,10 +32,11 @@ def download(link: str, target: IO[bytes], *, max_mb: float) -> None:
     url = _parse(link)
     for _ in range(MOST_REDIRECTS + 1):
         pacing.take_turn(_host_and_port(url))
-        started, addresses = time.monotonic(), permitted_addresses(url)
+        started = time.monotonic()
+        requests = to_permitted_addresses(httpx.Request("GET", url, headers=HEADERS, extensions=TIMEOUTS))
         try:
             # Only cancelling bounds the whole exchange: a socket's timeout starts again with every byte.
-            response = asyncio.run(asyncio.wait_for(_get(addresses, url, target, max_mb), left_s))
+            response = asyncio.run(asyncio.wait_for(_get(requests, url.host, target, max_mb), left_s))
         except TimeoutError:
             raise TryAgain(f"{url.host} took over {timeout_s:g} s (SEGUE_FETCH_TIMEOUT_S).") from None
         except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
@@ -68,32 +70,26 @@ def _host_and_port(url: httpx.URL) -> str:
     return f"{url.host}:{port_of(url)}"
 
 
-async def _get(addresses: list[str], url: httpx.URL, target: IO[bytes], max_mb: float) -> httpx.Response:
-    *others, last = addresses
-    for address in others:
-        try:
-            return await _get_from(address, url, target, max_mb)
-        except (httpx.ConnectError, httpx.ConnectTimeout):
-            continue
-    return await _get_from(last, url, target, max_mb)
-
-
-async def _get_from(address: str, url: httpx.URL, target: IO[bytes], max_mb: float) -> httpx.Response:
-    headers = HEADERS | {"Host": url.netloc.decode()}
-    # The certificate is checked against this name, not the address.
-    extensions = {"sni_hostname": url.raw_host.decode()}
+async def _get(requests: list[httpx.Request], host: str, target: IO[bytes], max_mb: float) -> httpx.Response:
     async with (
         # A proxy from the environment would connect wherever it liked.
-        httpx.AsyncClient(verify=_certificates(), trust_env=False, timeout=TIMEOUTS) as client,
-        client.stream("GET", url.copy_with(host=address), headers=headers, extensions=extensions) as response,
+        httpx.AsyncClient(verify=_certificates(), trust_env=False) as client,
+        aclosing(await _first_to_answer(client, *requests)) as response,
     ):
         if response.is_success:
             stated = int(response.headers.get("content-length", 0))
             async for block in response.aiter_raw():
                 if max(stated, response.num_bytes_downloaded) > max_mb * MEGABYTE:
-                    raise FetchError(f"The answer from {url.host} is over the limit of {max_mb:g} MB.")
+                    raise FetchError(f"The answer from {host} is over the limit of {max_mb:g} MB.")
                 target.write(block)
         return response
+
+
+async def _first_to_answer(client: httpx.AsyncClient, *requests: httpx.Request) -> httpx.Response:
+    for request in requests[:-1]:
+        with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+            return await client.send(request, stream=True)
+    return await client.send(requests[-1], stream=True)
 
 
 @cache

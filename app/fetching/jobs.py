@@ -13,10 +13,10 @@ from app.fetching.settings import get_fetch_settings
 from app.jobs.kinds import Kind, Schedule
 from app.jobs.service import any_open, enqueue
 from app.jobs.tables import jobs
+from app.units import DAY_S, HOUR_S
 
-HOUR = 3600
 # How long the schedule leaves alone a song whose clip could not be had.
-FAILED_SONG_REST_S = 24 * HOUR
+FAILED_SONG_REST_S = DAY_S
 
 
 def _clip_kind(scheme: str, on_failure: str) -> Kind:
@@ -36,10 +36,10 @@ def _fetch_for_new_songs(checked: list[Any] | None) -> list[Any] | None:
         return None
     now, is_fetch = time.time(), (jobs.c.queue == FETCH.queue) & (jobs.c.kind == FETCH.name)
     with reading() as db:
-        moment = [db.scalar(select(state.c.songs_revision)), providers, now // HOUR]
+        moment = [db.scalar(select(state.c.songs_revision)), providers, now // HOUR_S]
         # Starting again at once would undo a cancellation, or press a provider that is down.
         stopped = exists().where(
-            jobs.c.state.in_(("failed", "cancelled")), is_fetch, jobs.c.finished_at > now - HOUR
+            jobs.c.state.in_(("failed", "cancelled")), is_fetch, jobs.c.finished_at > now - HOUR_S
         )
         if moment == checked or any_open(db, is_fetch) or db.scalar(select(stopped)):
             return checked
@@ -47,7 +47,8 @@ def _fetch_for_new_songs(checked: list[Any] | None) -> list[Any] | None:
         due = any(db.scalar(select(songs.c.key).where(condition).limit(1)) for condition in wanted)
     if due:
         with writing() as db:
-            enqueue(db, FETCH, {"providers": providers, "again": False, "rest_s": FAILED_SONG_REST_S})
+            if not any_open(db, is_fetch):
+                enqueue(db, FETCH, {"providers": providers, "again": False, "rest_s": FAILED_SONG_REST_S})
     return moment
 
 

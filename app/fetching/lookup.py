@@ -4,10 +4,11 @@ import time
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
 from app.analysis.service import request_analysis
 from app.db.connections import reading
+from app.db.counting import count
 from app.db.dialect import upsert_row
 from app.db.tables import Record, songs
 from app.errors import Problem
@@ -17,7 +18,7 @@ from app.fetching.jobs import ANALYSE_URL
 from app.fetching.providers import Track, get_provider
 from app.fetching.tables import clips
 from app.jobs.running import Job, Later
-from app.jobs.waves import wait_for_turn, wave_size
+from app.jobs.waves import wave_size
 
 # So many failures in a row mean that the provider is down or refuses the key, not that the songs are odd.
 MOST_FAILURES_IN_A_ROW = 10
@@ -37,14 +38,13 @@ class Place:
 def fetch_from_providers(job: Job) -> dict[str, Any]:
     place, providers = Place(**job.checkpoint or {}), job.params["providers"]
     while place.provider < len(providers):
-        wait_for_turn(job)
+        job.wait_for_turn()
         name = providers[place.provider]
         failed_before = place.began_at - job.params["rest_s"]
         wanted = manifest.is_wanted(name, failed_before=failed_before, again=job.params["again"])
         with reading() as db:
             if place.after is None:
-                count = db.execute(select(func.count()).select_from(songs).where(wanted)).scalar_one()
-                place.after, job.total = 0, job.done + count
+                place.after, job.total = 0, job.done + count(db, select(songs.c.key).where(wanted))
             _stop_if_failing(db, name, place)
             asked = select(songs, manifest.question.label("question")).where(
                 wanted, songs.c.key > place.after

@@ -12,9 +12,10 @@ from app.db.dialect import upsert_row
 from app.fetching.settings import get_fetch_settings
 from app.fetching.tables import fetch_turns
 from app.jobs.running import Later
+from app.units import DAY_S
 
 MOST_TRIES = 5
-LONGEST_PAUSE_S = 24 * 3600
+LONGEST_PAUSE_S = DAY_S
 # Past this, the job goes back to the queue and frees its worker.
 LONGEST_SLEEP_S = 3
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from app.histories.listens import Listen, optional_mbid, optional_name, part, play_time, required_name
+from app.histories.fields import optional_mbid, optional_name, part, play_time, required_name
+from app.histories.listens import ParsedListen
 
 
 def tracks_of(page: dict[str, Any]) -> list[Any] | None:
@@ -13,13 +14,13 @@ def tracks_of(page: dict[str, Any]) -> list[Any] | None:
     return tracks if isinstance(tracks, list) else None
 
 
-def parse_track(track: dict[str, Any]) -> Listen | None:
+def parse_track(track: dict[str, Any]) -> ParsedListen | None:
     """None for the track that is playing now, which has no date."""
     at = play_time(part(track, "date").get("uts"), "date.uts")
     if at is None:
         return None
     artist = part(track, "artist")
-    return Listen(
+    return ParsedListen(
         at=at,
         # With `extended=1` the artist has a name in place of a text.
         artist=required_name(artist.get("#text") or artist.get("name"), "artist"),

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from app.histories.listens import (
-    Listen,
+from app.histories.fields import (
     ListenError,
     optional_amount,
     optional_mbid,
@@ -12,9 +11,10 @@ from app.histories.listens import (
     play_time,
     required_name,
 )
+from app.histories.listens import ParsedListen
 
 
-def parse_listen(record: Any, *, source: str = "listenbrainz") -> Listen:
+def parse_listen(record: Any, *, source: str = "listenbrainz") -> ParsedListen:
     track = part(record, "track_metadata")
     if not track:
         raise ListenError("A listen must be an object with track_metadata.")
@@ -23,7 +23,7 @@ def parse_listen(record: Any, *, source: str = "listenbrainz") -> Listen:
         raise ListenError("listened_at is missing, or in 1970.")
     info, server_match = part(track, "additional_info"), part(track, "mbid_mapping")
     duration_ms = optional_amount(info.get("duration_ms"))
-    return Listen(
+    return ParsedListen(
         at=at,
         artist=required_name(track.get("artist_name"), "artist_name"),
         title=required_name(track.get("track_name"), "track_name"),

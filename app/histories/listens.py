@@ -1,28 +1,12 @@
 """One listen, whatever export it came from."""
 
-import re
-import time
-import unicodedata
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import Any
 
-from app.tables.limits import MAX_COUNT, MAX_TEXT_CHARS
-from app.tables.surrogates import well_formed
-
-DAY_S = 86_400
-START_OF_1971 = 365 * DAY_S
-SHORTEST_LISTEN_MS = 30_000
-MBID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-CONTROLS = re.compile(r"[\x00-\x1f\x7f-\xa0]+")
+from app.listeners.listens import Listen
 
 
-class ListenError(ValueError):
-    """The record should be a listen and is not. The message names the cause."""
-
-
-@dataclass(frozen=True, slots=True)
-class Listen:
+@dataclass(frozen=True)
+class ParsedListen:
     """All that is kept of a record: addresses, devices and account names never get this far."""
 
     at: float
@@ -36,60 +20,5 @@ class Listen:
     ms_played: int | None = None
     duration_s: float | None = None
 
-
-def required_name(value: Any, field: str) -> str:
-    name = optional_name(value, field)
-    if name is None:
-        raise ListenError(f"{field} is missing or empty.")
-    return name
-
-
-def optional_name(value: Any, field: str) -> str | None:
-    if value is None:
-        return None
-    # Converters turn a title such as 1979 into a number.
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        raise ListenError(f"{field} must be text.")
-    name = CONTROLS.sub(" ", well_formed(str(value))).strip()
-    if len(name) > MAX_TEXT_CHARS:
-        raise ListenError(f"{field} is longer than {MAX_TEXT_CHARS} characters.")
-    return unicodedata.normalize("NFC", name) or None
-
-
-def optional_mbid(value: Any) -> str | None:
-    """Clients put all sorts here, and the names can still match, so a wrong one is only dropped."""
-    mbid = value.strip().lower() if isinstance(value, str) else ""
-    return mbid if MBID.fullmatch(mbid) else None
-
-
-def optional_amount(value: Any, most: float = MAX_COUNT) -> float | None:
-    """A number from 0 up, perhaps written as text."""
-    try:
-        amount = float(value)
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return amount if 0 <= amount <= most and not isinstance(value, bool) else None
-
-
-def play_time(value: Any, field: str) -> float | None:
-    """Unix seconds from seconds, milliseconds or ISO 8601. None for no time or 1970, which means the same."""
-    if value is None or value == "":
-        return None
-    seconds = optional_amount(value, most=1e13)
-    if seconds is None:
-        try:
-            moment = datetime.fromisoformat(value)
-            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-        except (TypeError, ValueError, OverflowError):
-            raise ListenError(f"{field} is neither Unix seconds nor a time like 2024-01-31T20:15Z.") from None
-    elif seconds >= 1e11:
-        seconds /= 1000
-    if seconds > time.time() + DAY_S:
-        raise ListenError(f"{field} is in the future.")
-    return seconds if seconds >= START_OF_1971 else None
-
-
-def part(record: Any, key: str) -> dict[str, Any]:
-    """A nested object that may be absent, null or of another type."""
-    value = record.get(key) if isinstance(record, dict) else None
-    return value if isinstance(value, dict) else {}
+    def by(self, user: str) -> Listen:
+        return Listen(user, **vars(self))

@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from app.histories import lastfm, listenbrainz, spotify
-from app.histories.listens import Listen, ListenError, part
+from app.histories.fields import ListenError, part
+from app.histories.listens import ParsedListen
 from app.histories.scrobble_tables import read_table
 from app.tables.archives import is_packed, is_workbook, is_zip, member_names, unpacked, unzipped
 from app.tables.batches import TableError, Unrecognised
@@ -19,8 +20,8 @@ from app.tables.text import open_text
 RECORDS_TO_RECOGNISE = 100
 NOT_A_HISTORY = "This is not a Last.fm, Libre.fm, Spotify or ListenBrainz listening history."
 
-Parser = Callable[[dict[str, Any]], Listen | None]
-Outcome = Listen | ListenError | None
+Parser = Callable[[dict[str, Any]], ParsedListen | None]
+Outcome = ParsedListen | ListenError | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,19 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from app.histories.listens import (
-    SHORTEST_LISTEN_MS,
-    Listen,
-    ListenError,
-    optional_mbid,
-    optional_name,
-    play_time,
-    required_name,
-)
+from app.histories.fields import ListenError, optional_mbid, optional_name, play_time, required_name
+from app.histories.listens import ParsedListen
+from app.tables.archives import begins_with
 from app.tables.cells import Cells, Dialect, read_count, read_name
 from app.tables.columns import read_columns
 from app.tables.dates import DateReader, join_clock
 from app.tables.headers import Header, Layout, Row
+from app.values import SKIP_UNDER_MS
 
 SPELLINGS = {
     "artist": "artist artistname mastermetadataalbumartistname",
@@ -34,10 +29,12 @@ DATE = re.compile(r"\d+[-/. ]+\w+[-/. ]+\d+.*|\d{9,13}")
 CLOCK = re.compile(r"(1899-12-3[01] )?\d\d?:\d\d.*")
 
 
-def read_table(path: Path, dialect: Dialect) -> Iterator[tuple[int, Listen | ListenError | None]]:
+def read_table(path: Path, dialect: Dialect) -> Iterator[tuple[int, ParsedListen | ListenError | None]]:
     """Each row's line and outcome."""
     dates = DateReader(dialect.dates)
-    for block in read_columns(path, LAYOUT, dialect.encoding):
+    # Some Libre.fm exports are UTF-7, in which this is the `#` of their first comment.
+    encoding = dialect.encoding or ("utf-7" if begins_with(path, b"+ACM-") else None)
+    for block in read_columns(path, LAYOUT, encoding):
         cells = Cells(block)
         for name in ("artist", "title"):
             read_name(cells, name)
@@ -47,7 +44,7 @@ def read_table(path: Path, dialect: Dialect) -> Iterator[tuple[int, Listen | Lis
         cells.put("at", dates.moments(cells, "at").dt.epoch("ms") / 1000)
         source = _source_of(cells.frame)
         for row in cells.frame.iter_rows(named=True):
-            outcome: Listen | ListenError | None
+            outcome: ParsedListen | ListenError | None
             try:
                 outcome = _parse_row(row, source)
             except ListenError as error:
@@ -60,13 +57,13 @@ def _source_of(frame: pl.DataFrame) -> str:
     return f"{service}-minutes" if (frame["at"] % 60 == 0).all() else service
 
 
-def _parse_row(row: dict[str, Any], source: str) -> Listen | None:
+def _parse_row(row: dict[str, Any], source: str) -> ParsedListen | None:
     if row["fault"]:
         raise ListenError(row["fault"])
     at, ms_played = play_time(row["at"], "The time"), row.get("ms_played")
-    if at is None or (ms_played is not None and ms_played < SHORTEST_LISTEN_MS):
+    if at is None or (ms_played is not None and ms_played < SKIP_UNDER_MS):
         return None
-    return Listen(
+    return ParsedListen(
         at=at,
         artist=required_name(row["artist"], "artist"),
         title=required_name(row["title"], "title"),

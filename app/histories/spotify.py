@@ -3,15 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from app.histories.listens import (
-    SHORTEST_LISTEN_MS,
-    Listen,
-    ListenError,
-    optional_amount,
-    optional_name,
-    play_time,
-    required_name,
-)
+from app.histories.fields import ListenError, optional_amount, optional_name, play_time, required_name
+from app.histories.listens import ParsedListen
+from app.values import SKIP_UNDER_MS
 
 
 @dataclass(frozen=True)
@@ -25,7 +19,7 @@ class Export:
     title: str
     album: str
 
-    def parse(self, record: dict[str, Any]) -> Listen | None:
+    def parse(self, record: dict[str, Any]) -> ParsedListen | None:
         """None for podcasts, audiobooks and short plays. Spotify's own `skipped` is too often wrong."""
         if record.get(self.title) is None or record.get(self.ms_played) is None:
             return None
@@ -33,9 +27,9 @@ class Export:
         if ms_played is None:
             raise ListenError(f"{self.ms_played} is not a number of milliseconds.")
         at = play_time(record.get(self.at), self.at)
-        if ms_played < SHORTEST_LISTEN_MS or at is None:
+        if ms_played < SKIP_UNDER_MS or at is None:
             return None
-        return Listen(
+        return ParsedListen(
             at=at,
             artist=required_name(record.get(self.artist), self.artist),
             title=required_name(record[self.title], self.title),

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from app.histories.listens import ListenError
+from app.histories.fields import ListenError
 from app.histories.reader import Entry, read_history
 from app.imports.reports import Report, resumed, uploaded, write_in_chunks
 from app.jobs.running import Job
@@ -16,7 +16,6 @@ from app.songs.saving import save_songs
 from app.songs.service import find_songs
 
 LISTENS_PER_CHUNK = 1000
-KEPT = ("source", "at", "artist", "title", "album", "mbid", "ms_played", "duration_s")
 
 
 def import_history(job: Job) -> dict[str, Any]:
@@ -39,7 +38,7 @@ def _record(db: Connection, entries: list[Entry], *, user: str, create: bool, re
         elif isinstance(entry.outcome, ListenError):
             report.reject(entry.line, str(entry.outcome), entry.file)
         else:
-            listens.append(Listen(user, **{name: getattr(entry.outcome, name) for name in KEPT}))
+            listens.append(entry.outcome.by(user))
     if not listens:
         return
     if create:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from more_itertools import sliced
 from sqlalchemy import Connection
 
 from app import storage
@@ -17,11 +18,12 @@ from app.db.tables import plays, songs, users
 from app.imports.counts import Pairs, replace_counts
 from app.imports.reports import Report, uploaded
 from app.jobs.running import Job
-from app.listeners.listens import SKIP_UNDER_MS, Listen, record_listens
+from app.listeners.listens import Listen, record_listens
 from app.listeners.service import ensure_users
 from app.songs.service import ensure_songs, mark_played
 from app.tables.partitions import ByListener
 from app.tables.plays import read_plays
+from app.values import SKIP_UNDER_MS
 
 COUNTS_PER_CHUNK = 25_000
 LISTENS_PER_CHUNK = 2000
@@ -30,6 +32,8 @@ LARGE_IMPORT = 100_000
 
 
 def import_plays(job: Job) -> dict[str, Any]:
+    # Counts replace each other, so the file that was sent last must be written last.
+    job.wait_for_turn()
     report = Report()
     with uploaded(job) as (path, dialect), storage.scratch_folder() as folder:
         regrouped = ByListener(folder)
@@ -82,25 +86,21 @@ class _Writer:
         if not new:
             return rows
         keys: dict[str, int] = {}
-        for start in range(0, len(new), SONGS_PER_CHUNK):
+        for ids in sliced(new, SONGS_PER_CHUNK):
             with self.job.chunk() as db:
-                keys |= ensure_songs(db, new[start : start + SONGS_PER_CHUNK])
+                keys |= ensure_songs(db, ids)
         found = pl.DataFrame({"song": list(keys), "song_key": list(keys.values())})
         self.songs = pl.concat([self.songs, found])
         self.played = np.pad(self.played, (0, max(0, max(keys.values()) + 1 - len(self.played))))
-        return rows.with_columns(
-            song_key=rows["song_key"].scatter(
-                unknown, rows["song"].gather(unknown).replace_strict(found["song"], found["song_key"])
-            )
-        )
+        made = rows["song"].gather(unknown).replace_strict(found["song"], found["song_key"])
+        return rows.with_columns(song_key=rows["song_key"].scatter(unknown, made))
 
     def _in_chunks(
         self, rows: pl.DataFrame, size: int, write: Callable[[Connection, pl.DataFrame], None]
     ) -> None:
         start, self.position = self.position, self.position + int(rows["rows"].sum())
-        for chunk in rows.filter(start + pl.col("rows").cast(pl.Int64).cum_sum() > self.job.done).iter_slices(
-            size
-        ):
+        unwritten = rows.filter(start + pl.col("rows").cast(pl.Int64).cum_sum() > self.job.done)
+        for chunk in unwritten.iter_slices(size):
             with self.job.chunk() as db:
                 write(db, chunk)
                 if self.job.done < LARGE_IMPORT <= self.job.done + int(chunk["rows"].sum()):

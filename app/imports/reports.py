@@ -1,6 +1,5 @@
 """What every import shares: its file, its result, and writing in chunks that can be resumed."""
 
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -8,12 +7,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from more_itertools import chunked
 from sqlalchemy import Connection
 
 from app import storage
-from app.errors import Invalid
 from app.jobs.running import Job
-from app.tables.batches import Batch, TableError
+from app.tables.batches import Batch
 from app.tables.cells import Dialect
 
 ERRORS_LISTED = 100
@@ -51,16 +50,8 @@ class Report:
 
 @contextmanager
 def uploaded(job: Job) -> Iterator[tuple[Path, Dialect]]:
-    usual = tempfile.tempdir
-    with storage.scratch_folder() as scratch, storage.local_path(job.file) as path:
-        # What is unzipped may be large or private. There it is swept up even after a kill.
-        tempfile.tempdir = str(scratch)
-        try:
-            yield path, Dialect(job.params["encoding"], job.params["dates"])
-        except TableError as error:
-            raise Invalid(str(error)) from error
-        finally:
-            tempfile.tempdir = usual
+    with storage.local_path(job.file) as path:
+        yield path, Dialect(job.params["encoding"], job.params["dates"])
 
 
 def resumed(job: Job) -> Report | None:
@@ -75,8 +66,7 @@ def write_in_chunks(
     write: Callable[[Connection, list[Item]], None],
 ) -> None:
     """`job.done` counts the items written, and the checkpoint is the report so far."""
-    rest = islice(items, job.done, None)
-    while chunk := list(islice(rest, size)):
+    for chunk in chunked(islice(items, job.done, None), size):
         with job.chunk() as db:
             write(db, chunk)
             job.done += len(chunk)

@@ -5,15 +5,16 @@ from fastapi import Depends, Query, Response, UploadFile
 from app.api.fields import Id
 from app.api.guard import CurrentCaller, allow, make_router
 from app.api.paging import Page, Paging
-from app.api.uploads import stored
-from app.db.connections import reading, writing
+from app.api.uploads import storing
+from app.db.connections import reading
 from app.errors import Forbidden
 from app.imports.jobs import IMPORT_HISTORY, IMPORT_PLAYS, IMPORT_SONGS
 from app.imports.unmatched import Unmatched, list_unmatched
 from app.jobs.schemas import JobReply, accepted
 from app.jobs.service import enqueue
 from app.listeners.service import ensure_users, get_user
-from app.settings import MEGABYTE, get_settings
+from app.settings import get_settings
+from app.units import MEGABYTE
 
 router = make_router("Imports")
 
@@ -40,7 +41,7 @@ Dialect = Annotated[dict[str, Any], Depends(_dialect)]
 def import_songs(file: UploadFile, dialect: Dialect, response: Response) -> JobReply:
     """A table (CSV, TSV, JSON Lines, Parquet or .xlsx) with `id` and any song fields. Only filled cells
     change a song."""
-    with stored(file) as name, writing() as db:
+    with storing(file) as (db, name):
         return accepted(enqueue(db, IMPORT_SONGS, dialect, file=name), response)
 
 
@@ -57,7 +58,7 @@ def import_plays(
 ) -> JobReply:
     """A table of user, song and optionally plays or a time. A count replaces the pair's earlier count from
     the same `source`, so a repeat changes nothing and different sources add up."""
-    with stored(file) as name, writing() as db:
+    with storing(file) as (db, name):
         return accepted(enqueue(db, IMPORT_PLAYS, dialect | {"source": source}, file=name), response)
 
 
@@ -79,7 +80,7 @@ def import_history(
     if create_songs and caller.user is not None:
         raise Forbidden("`create_songs` changes the catalogue, so it needs a key for the whole service.")
     params = dialect | {"user": user, "create_songs": create_songs}
-    with stored(file) as name, writing() as db:
+    with storing(file) as (db, name):
         user_key = ensure_users(db, [user])[user]
         return accepted(enqueue(db, IMPORT_HISTORY, params, file=name, user_key=user_key), response)
 

@@ -24,6 +24,8 @@ Change = tuple[int, dict[str, Any]]
 
 
 def import_songs(job: Job) -> dict[str, Any]:
+    # Where two files set one field, the file that was sent last must win.
+    job.wait_for_turn()
     labels = read_model_info(get_settings().model).labels
     with reading() as db:
         space = imported_embedding_space(db)

@@ -6,9 +6,10 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from app.db.connections import reading
+from app.db.counting import count
 from app.db.tables import Record
 from app.jobs.kinds import Queue
 from app.jobs.tables import jobs, workers
@@ -59,4 +60,4 @@ def _workers_wanted(queue: Queue) -> int:
         ready = select(jobs.c.id).where(
             jobs.c.state == "queued", jobs.c.queue == queue, jobs.c.run_after <= time.time()
         )
-        return db.execute(select(func.count()).select_from(ready.limit(idle).subquery())).scalar_one()
+        return count(db, ready.limit(idle))

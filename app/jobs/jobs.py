@@ -1,6 +1,8 @@
 """Clearing away what ended jobs and killed processes leave behind."""
 
+import shutil
 import time
+from contextlib import suppress
 
 from sqlalchemy import delete, select
 
@@ -9,9 +11,10 @@ from app.db.connections import reading, writing
 from app.jobs.kinds import Schedule
 from app.jobs.service import is_open
 from app.jobs.tables import jobs
+from app.settings import get_settings
+from app.units import DAY_S, HOUR_S
 
-HOUR = 3600
-KEPT_S = {"succeeded": 24 * HOUR, "cancelled": 24 * HOUR, "failed": 30 * 24 * HOUR}
+KEPT_S = {"succeeded": DAY_S, "cancelled": DAY_S, "failed": 30 * DAY_S}
 
 
 def _forget_old_jobs(_memory: None) -> None:
@@ -28,12 +31,22 @@ def _forget_old_jobs(_memory: None) -> None:
 
 def _remove_stray_uploads(_memory: None) -> None:
     # An upload is stored before its job is committed, so a young one may yet be claimed.
-    old = {name for name, time_s in storage.modified_times("incoming").items() if time_s < time.time() - HOUR}
+    old = {
+        name for name, time_s in storage.modified_times("incoming").items() if time_s < time.time() - HOUR_S
+    }
     with reading() as db:
         needed = set(db.scalars(select(jobs.c.file).where(is_open, jobs.c.file.is_not(None))))
     for name in old - needed:
         storage.remove(name)
 
 
+def _sweep_scratch(_memory: None) -> None:
+    for path in get_settings().folder("scratch").iterdir():
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - DAY_S:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+SWEEP_SCRATCH = Schedule("sweep-scratch", HOUR_S, _sweep_scratch)
 FORGET_OLD_JOBS = Schedule("forget-old-jobs", 300, _forget_old_jobs)
-REMOVE_STRAY_UPLOADS = Schedule("remove-stray-uploads", HOUR, _remove_stray_uploads)
+REMOVE_STRAY_UPLOADS = Schedule("remove-stray-uploads", HOUR_S, _remove_stray_uploads)

@@ -25,9 +25,10 @@ class Kind:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Quick work that one worker does every so often, such as queueing jobs that are due."""
+    """Quick work that every worker does from its start and then every so often, such as queueing jobs that
+    are due. It must be harmless when two do it at once, and should only read while there is nothing to do."""
 
     name: str
     every_s: float
-    # Takes what its last run returned, at first None.
+    # Takes what its last run on this worker returned, at first None.
     run: Callable[[Any], Any]

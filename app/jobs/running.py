@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import ColumnElement, Connection, select, update
 
 from app.db.connections import reading, writing
 from app.db.dialect import is_sqlite
 from app.db.tables import Record
+from app.errors import Conflict
 from app.jobs import service
 from app.jobs.kinds import Kind
 from app.jobs.tables import jobs
@@ -80,6 +81,23 @@ class Job:
         if time.monotonic() - self._saved_at > 0.5:
             with self.chunk():
                 pass
+
+    def wait_for_turn(self, *among: ColumnElement[bool]) -> None:
+        """Return only once earlier jobs of this kind, and this job's own children, have ended."""
+        same_kind = jobs.c.queue == self.kind.queue, jobs.c.kind == self.kind.name
+        with reading() as db:
+            if service.any_open(db, *same_kind, jobs.c.id < self.id, *among):
+                raise Later(1)
+            if service.any_open(db, jobs.c.parent == self.id):
+                raise ChildrenOpen
+
+    def wait_for_parts(self, first: int) -> list[Record]:
+        """The children from the id `first` on, which must all succeed. A retried job has earlier ones too."""
+        parts = [child for child in self.wait_for_children() if child.id >= first]
+        for part in parts:
+            if part.state != "succeeded":
+                raise Conflict(f"Its {part.kind} job {part.state}. {part.error or ''}".strip())
+        return parts
 
     def wait_for_children(self) -> list[Record]:
         """The jobs queued with this one as `parent`, once all have ended. Until then it frees the worker."""

@@ -47,12 +47,3 @@ workers = Table(
     Column("device", Text, nullable=False),
     Column("seen_at", Double, nullable=False),
 )
-
-schedules = Table(
-    "schedules",
-    metadata,
-    Column("name", Text, primary_key=True),
-    Column("due_at", Double, nullable=False),
-    # Whatever the last run returned.
-    Column("memory", Json),
-)

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 
 from fastapi import Request
 from fastapi.concurrency import run_in_threadpool
+from fastapi.security.utils import get_authorization_scheme_param
 from sqlalchemy import select
 
 from app.db.connections import reading
@@ -16,7 +17,9 @@ from app.db.tables import users
 from app.encryption import Undecryptable, decrypt
 from app.errors import Forbidden, TooFrequent, Unauthorized
 from app.keys.tables import keys
-from app.settings import admin_key, get_settings
+from app.secrets import admin_key
+from app.settings import get_settings
+from app.units import DAY_S
 
 Scope = Literal["read", "write", "admin"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
@@ -24,7 +27,7 @@ SCOPES: tuple[Scope, ...] = get_args(Scope)
 # A process trusts what it has read of a key for this long, and revoking one waits as long before it answers.
 TRUST_S = 0.5
 SESSION_COOKIE = "segue_session"
-SESSION_S = 30 * 24 * 3600
+SESSION_S = 30 * DAY_S
 # A page on another site cannot send this header without a preflight, which Segue never grants.
 SESSION_HEADER = "X-Segue-Console"
 
@@ -87,11 +90,15 @@ def _look_up(hashed: str) -> Caller | None:
     return Caller(*row) if row else None
 
 
-def _presented_key(request: Request) -> str:
-    scheme, _, key = request.headers.get("authorization", "").partition(" ")
+def key_in_header(request: Request) -> str | None:
+    scheme, key = get_authorization_scheme_param(request.headers.get("authorization"))
     # `Token` is how ListenBrainz clients say it.
-    if scheme.lower() in ("bearer", "token"):
-        return key.strip()
+    return key.strip() if scheme.lower() in ("bearer", "token") else None
+
+
+def _presented_key(request: Request) -> str:
+    if (key := key_in_header(request)) is not None:
+        return key
     if SESSION_COOKIE not in request.cookies:
         raise Unauthorized("Send an API key, as the header 'Authorization: Bearer KEY'.")
     if request.method not in ("GET", "HEAD") and SESSION_HEADER not in request.headers:

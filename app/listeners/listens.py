@@ -13,8 +13,8 @@ from app.listeners.service import ensure_users
 from app.listeners.totals import recount
 from app.songs.matching import recording_key
 from app.songs.service import ensure_songs, song_durations
+from app.values import SKIP_UNDER_MS
 
-SKIP_UNDER_MS = 30_000
 # Players report a little less than the length of a song that they played to its end.
 ENDING_SLACK_MS = 1500
 

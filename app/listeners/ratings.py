@@ -1,14 +1,16 @@
 """Explicit ratings, and the ratings that play counts imply."""
 
-import numpy as np
+from typing import NamedTuple
+
 from sqlalchemy import Connection, select, update
 
-from app.analysis.service import is_playable
 from app.db.dialect import among, upsert_row
+from app.db.integers import read_integers
 from app.db.tables import plays, songs
 from app.engine.ratings import ratings_from_counts
 from app.listeners.schemas import Order, RatedSong
 from app.listeners.service import ensure_users, find_users, touch_users
+from app.songs.audio import is_playable
 from app.songs.service import ensure_songs, find_songs
 from app.songs.vectors import genres_by_song, top_genre
 
@@ -28,16 +30,28 @@ def clear_rating(db: Connection, user: str, song: str) -> None:
     touch_users(db, db.scalars(rated.values(rating=0, rating_synced=False).returning(plays.c.user_key)).all())
 
 
-def rated_songs(db: Connection, user_key: int, order: Order, page: slice) -> tuple[list[RatedSong], int]:
-    """A page of the songs that the listener has played or rated, and how many there are in all."""
+class Rated(NamedTuple):
+    song_key: int
+    plays: int
+    rating: int
+    explicit: bool
+
+
+def read_ratings(db: Connection, user_key: int | None) -> list[Rated]:
+    """Every song that the listener has played or rated, by key. Each rating depends on all the counts."""
     query = select(*plays.c["song_key", "plays", "rating"]).join(songs, songs.c.key == plays.c.song_key)
     query = query.where(plays.c.user_key == user_key, ~songs.c.deleted, plays.c.plays + plays.c.rating > 0)
-    first = [plays.c.plays.desc()] if order == "plays" else []
-    rows = db.execute(query.order_by(*first, plays.c.song_key)).all()
-    # Each rating depends on all the listener's counts, so the whole history is read for any page.
-    _, counts, explicit = np.array([tuple(row) for row in rows], np.int64).reshape(-1, 3).T
-    ratings = ratings_from_counts(counts, explicit)[page].tolist()
-    keys = [row.song_key for row in rows[page]]
+    keys, counts, given = read_integers(db, query)
+    columns = keys, counts, ratings_from_counts(counts, given), given > 0
+    return sorted(map(Rated, *(column.tolist() for column in columns)))
+
+
+def rated_songs(db: Connection, user_key: int, order: Order, page: slice) -> tuple[list[RatedSong], int]:
+    """A page of the songs that the listener has played or rated, and how many there are in all."""
+    rated = read_ratings(db, user_key)
+    if order == "plays":
+        rated.sort(key=lambda song: -song.plays)
+    keys = [song.song_key for song in rated[page]]
     named = {song.key: song for song in db.execute(select(songs).where(among(db, songs.c.key, keys)))}
     genres = genres_by_song(db, keys)
     items = [
@@ -49,8 +63,8 @@ def rated_songs(db: Connection, user_key: int, order: Order, page: slice) -> tup
             has_audio=is_playable(named[key].audio),
             plays=count,
             rating=rating,
-            explicit=given > 0,
+            explicit=explicit,
         )
-        for (key, count, given), rating in zip(rows[page], ratings, strict=True)
+        for key, count, rating, explicit in rated[page]
     ]
-    return items, len(rows)
+    return items, len(rated)

@@ -6,10 +6,11 @@ from app.api.fields import Id
 from app.api.guard import CurrentCaller, allow, make_router
 from app.api.paging import Page, Paging
 from app.db.connections import reading, writing
-from app.db.tables import listens, plays, songs, users
+from app.db.tables import listens, plays, users
 from app.keys.callers import TRUST_S
 from app.keys.tables import keys
 from app.listeners import ratings
+from app.listeners.export import export_listener
 from app.listeners.grouping import record_with_others
 from app.listeners.listens import Listen
 from app.listeners.schemas import (
@@ -23,7 +24,7 @@ from app.listeners.schemas import (
     Rating,
 )
 from app.listeners.service import erase_user, get_user
-from app.settings import MEGABYTE
+from app.units import MEGABYTE
 
 router = make_router("Listeners")
 
@@ -111,17 +112,5 @@ def remove_user(user: Id) -> None:
 @allow("read", listeners=True)
 def export_user(user: Id) -> ListenerExport:
     """A listener's plays, ratings and listens, to take away."""
-    song = songs.c.id.label("song")
-    totals = select(
-        song,
-        *songs.c["artist", "title"],
-        *plays.c["plays", "skips"],
-        func.nullif(plays.c.rating, 0).label("rating"),
-        func.nullif(plays.c.last_played, 0).label("last_played"),
-    ).join_from(plays, songs, songs.c.key == plays.c.song_key)
-    events = select(song, listens).outerjoin_from(listens, songs, songs.c.key == listens.c.song_key)
     with reading() as db:
-        key = get_user(db, user).key
-        heard = db.execute(totals.where(plays.c.user_key == key).order_by(songs.c.id)).mappings().all()
-        timed = db.execute(events.where(listens.c.user_key == key).order_by(listens.c.key)).mappings().all()
-    return ListenerExport.model_validate({"user": user, "songs": heard, "listens": timed})
+        return export_listener(db, get_user(db, user))

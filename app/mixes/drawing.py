@@ -5,12 +5,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from sqlalchemy import select
-
 from app.db.connections import reading
-from app.db.tables import plays, songs
-from app.engine.ratings import LIKED, ratings_from_counts
+from app.engine.ratings import LIKED
+from app.listeners.ratings import read_ratings
 from app.mixes.schemas import Definition
 from app.recommendations.schemas import MAX_N
 from app.recommendations.service import recommend
@@ -60,12 +57,8 @@ class Draw:
         return [allowed[song] for song in ids if song in allowed]
 
     def _liked(self) -> set[int]:
-        query = select(*plays.c["song_key", "plays", "rating"]).join(songs, songs.c.key == plays.c.song_key)
-        query = query.where(plays.c.user_key == self.user_key, ~songs.c.deleted)
         with reading() as db:
-            rows = db.execute(query.where(plays.c.plays + plays.c.rating > 0))
-            keys, counts, explicit = np.array(list(map(tuple, rows)), np.int64).reshape(-1, 3).T
-        liked: set[int] = set(keys[ratings_from_counts(counts, explicit) >= LIKED].tolist())
+            liked = {song.song_key for song in read_ratings(db, self.user_key) if song.rating >= LIKED}
         return liked if self.pool is None else liked.intersection(self.pool)
 
     def _more(

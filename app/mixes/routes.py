@@ -6,8 +6,9 @@ from app.api.fields import Id
 from app.api.guard import CurrentCaller, allow, make_router
 from app.api.paging import Page
 from app.db.connections import reading, writing
+from app.mixes.filling import fill
 from app.mixes.schemas import Definition, MixReply, MixSummary, RadioOptions
-from app.mixes.service import Mix, delete_mix, fill, get_mix, list_mixes, save_mix
+from app.mixes.service import Mix, delete_mix, get_mix, list_mixes, save_mix
 from app.recommendations.playlists import PLAYLIST_RESPONSES, list_reply
 from app.recommendations.schemas import Format, SongList
 from app.songs.service import get_song

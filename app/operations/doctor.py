@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Callable, Iterator
 
 from app import storage
-from app.audio.errors import ModelError
 from app.audio.model import GenreModel
 from app.audio.synthetic import synthetic_clip
 from app.db.connections import reading
@@ -14,7 +13,8 @@ from app.errors import Problem
 from app.jobs.bell import live_workers
 from app.jobs.broker import get_celery
 from app.jobs.kinds import QUEUES
-from app.settings import MEGABYTE, get_settings
+from app.settings import get_settings
+from app.units import MEGABYTE
 
 LOW_DISK_MB = 100
 
@@ -25,7 +25,7 @@ def examine() -> Iterator[tuple[str, bool, str]]:
     for part, (check, advice) in CHECKS.items():
         try:
             yield part, True, check()
-        except (Problem, ModelError) as error:
+        except Problem as error:
             yield part, False, str(error)
         except Exception as error:
             yield part, False, f"{advice} ({type(error).__name__})"

@@ -10,14 +10,15 @@ from sqlalchemy import func, select
 from app.api.fields import example
 from app.api.guard import allow, make_router
 from app.audio.model import read_model_info
-from app.db.connections import reading
+from app.db.connections import reading, was_just_full
 from app.db.tables import songs, state, users
 from app.errors import Unavailable
 from app.jobs.bell import live_workers
 from app.jobs.service import is_open
 from app.operations.metrics import render_metrics
 from app.outages import DISK_FULL
-from app.settings import MEGABYTE, get_settings
+from app.settings import get_settings
+from app.units import MEGABYTE
 
 router = make_router("Operations")
 
@@ -56,7 +57,7 @@ async def alive() -> Health:
 @allow("public")
 def ready() -> Health:
     """503, with the reason, while the database is away or the disk is full. It ignores the broker."""
-    if shutil.disk_usage(get_settings().data_dir).free < MEGABYTE:
+    if was_just_full() or shutil.disk_usage(get_settings().data_dir).free < MEGABYTE:
         raise Unavailable(DISK_FULL)
     with reading() as db:
         db.execute(select(state.c.id)).one()

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from more_itertools import chunked
 from sqlalchemy import func, select
 
 from app.db.connections import reading
 from app.db.dialect import among
 from app.db.tables import plays, state, users
 from app.engine.eda import METHODS, Method, fit_profiles
-from app.errors import Conflict
 from app.jobs.bell import live_workers
 from app.jobs.running import Job
 from app.jobs.service import enqueue
@@ -40,13 +40,8 @@ def rebuild_profiles(job: Job) -> dict[str, int]:
         with job.chunk() as db:
             kind = FIT_GPU_CHUNK if on_gpu else FIT_CHUNK
             each = ({"users": keys, "method": job.params["method"]} for keys in chunks)
-            # A retried job still has its earlier children, which are older than this one.
             job.checkpoint = {"first": min(enqueue(db, kind, params, parent=job.id).id for params in each)}
-    children = [child for child in job.wait_for_children() if child.id >= job.checkpoint["first"]]
-    for child in children:
-        if child.state != "succeeded":
-            raise Conflict(f"A chunk of profiles {child.state}. {child.error or ''}".strip())
-    return {"profiles": sum(child.result["profiles"] for child in children)}
+    return {"profiles": sum(part.result["profiles"] for part in job.wait_for_parts(job.checkpoint["first"]))}
 
 
 def fit_listeners(job: Job) -> dict[str, int]:
@@ -104,8 +99,7 @@ def _fit(job: Job, user_keys: Sequence[int]) -> dict[str, int]:
     device = eda_device() if job.kind is FIT_GPU_CHUNK and len(keys) >= GPU_LISTENERS else "cpu"
     for method in _methods(job):
         fitted = fit_profiles(liked, genres, method=method, device=device)
-        rows = list(enumerate(keys))
-        for start in range(0, len(rows), LISTENERS_PER_WRITE):
+        for rows in chunked(enumerate(keys), LISTENERS_PER_WRITE):
             with job.chunk() as db:
-                store_profiles(db, source, method, fitted, rows[start : start + LISTENERS_PER_WRITE])
+                store_profiles(db, source, method, fitted, rows)
     return {"profiles": len(keys)}

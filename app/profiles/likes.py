@@ -1,13 +1,14 @@
 """Read listeners' likes as the arrays that the EDAs take."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
+from more_itertools import sliced
 from scipy import sparse
 from sqlalchemy import Connection, select
 
 from app.db.dialect import among
+from app.db.integers import read_integers
 from app.db.tables import plays, songs
 from app.engine.ratings import LIKED, rate_rows
 from app.songs.vectors import Keys, Matrix, read_genres
@@ -19,10 +20,7 @@ def read_likes(
     db: Connection, user_keys: Sequence[int], labels: Sequence[str]
 ) -> tuple[sparse.csr_array, Matrix]:
     """Ratings, listeners x liked songs, and those songs' genres. `user_keys` must ascend."""
-    pages = range(0, len(user_keys), LISTENERS_PER_READ)
-    history = np.concatenate(
-        [_read_history(db, user_keys[start : start + LISTENERS_PER_READ]) for start in pages]
-    )
+    history = np.concatenate([_read_history(db, page) for page in sliced(user_keys, LISTENERS_PER_READ)])
     listeners, song_keys, counts, explicit = history.T
     listeners = np.searchsorted(user_keys, listeners)
     ratings = rate_rows(np.searchsorted(listeners, np.arange(len(user_keys) + 1)), counts, explicit)
@@ -36,8 +34,8 @@ def read_likes(
 def _read_history(db: Connection, user_keys: Sequence[int]) -> Keys:
     """Rows of listener, song, plays and explicit rating. Deleted songs take no part in anyone's ratings."""
     query = select(*plays.c["user_key", "song_key", "plays", "rating"])
-    query = query.where(among(db, plays.c.user_key, user_keys)).order_by(*plays.c["user_key", "song_key"])
-    rows = np.fromiter(chain.from_iterable(db.execute(query).all()), np.int64).reshape(-1, 4)
+    rows = np.column_stack(read_integers(db, query.where(among(db, plays.c.user_key, user_keys))))
+    rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
     deleted = select(songs.c.key).where(
         among(db, songs.c.key, np.unique(rows[:, 1]).tolist()), songs.c.deleted
     )

@@ -4,7 +4,6 @@ from typing import Any
 from sqlalchemy import Connection, update
 
 from app.db.tables import Record, state
-from app.errors import Conflict
 from app.jobs.running import Job
 from app.jobs.service import enqueue
 from app.profiles.jobs import REBUILD_PROFILES
@@ -22,10 +21,7 @@ def rebuild(job: Job) -> dict[str, Any]:
                 db.execute(update(state).values(rebuilt_revision=data_revision))
                 parts.append(enqueue(db, SNAPSHOT, parent=job.id).id)
             job.checkpoint, job.total = {"started": time.time(), "parts": parts}, len(parts)
-    parts = [child for child in job.wait_for_children() if child.id in job.checkpoint["parts"]]
-    for part in parts:
-        if part.state != "succeeded":
-            raise Conflict(f"Its {part.kind} job {part.state}. {part.error or ''}".strip())
+    parts = job.wait_for_parts(job.checkpoint["parts"][0])
     seconds = round(time.time() - job.checkpoint["started"], 2)
     return {"seconds": seconds, **{part.kind: part.result for part in parts}}
 

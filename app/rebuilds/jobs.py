@@ -10,6 +10,7 @@ from app.jobs.kinds import Kind, Schedule
 from app.jobs.service import any_open, enqueue
 from app.jobs.tables import jobs
 from app.settings import get_settings
+from app.units import HOUR_S
 
 REBUILD = Kind("rebuild", "app.rebuilds.handler:rebuild", on_failure="app.rebuilds.handler:leave_due")
 
@@ -17,8 +18,14 @@ data_revision = state.c.songs_revision + state.c.listeners_revision
 
 # However busy the service, unasked rebuilds leave its workers free for most of the time.
 REST_PER_SECOND_WORKED = 4
-LONGEST_REST_S = 6 * 3600
+LONGEST_REST_S = 6 * HOUR_S
 REST_AFTER_FAILURE_S = 60
+
+
+def rebuild_unless_under_way() -> None:
+    with writing() as db:
+        if not any_open(db, jobs.c.kind == REBUILD.name):
+            enqueue(db, REBUILD)
 
 
 def _rebuild_when_settled(seen: dict[str, float] | None) -> dict[str, float] | None:
@@ -36,8 +43,7 @@ def _rebuild_when_settled(seen: dict[str, float] | None) -> dict[str, float] | N
             return seen
         if now < _rested_at(db):
             return seen
-    with writing() as db:
-        enqueue(db, REBUILD, once=True)
+    rebuild_unless_under_way()
     return None
 
 

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+from more_itertools import sliced
 from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Connection, select
 
-from app.analysis.service import is_playable
 from app.db.dialect import among
 from app.db.tables import Record, songs
 from app.engine.inputs import Floats, Ints, Mask, Vectors
 from app.recommendations.identities import Digests, artist_digests, digest, digests
+from app.songs.audio import is_playable
 from app.songs.service import is_listed
 from app.songs.vectors import Keys, list_spaces, read_vectors
 
@@ -60,9 +61,7 @@ def space_id(space: Record) -> str:
 def read_songs(db: Connection, keys: Sequence[int], labels: Sequence[str]) -> Songs:
     """The songs with these keys, in this order. Genres are those over exactly these labels."""
     reader = _Reader(db, keys, labels)
-    ascending = sorted(keys)
-    for start in range(0, len(ascending), SONGS_PER_READ):
-        page = ascending[start : start + SONGS_PER_READ]
+    for page in sliced(sorted(keys), SONGS_PER_READ):
         reader.read_rows(page, reader.read_vectors(page))
     return Songs(
         reader.facts,
@@ -110,11 +109,8 @@ class _Reader:
         if not column:
             return
         at, facts = self.places(column["key"]), self.facts
-        facts.listed[at], facts.played[at], facts.added[at] = (
-            column["listed"],
-            column["played"],
-            column["added_at"],
-        )
+        facts.listed[at], facts.played[at] = column["listed"], column["played"]
+        facts.added[at] = column["added_at"]
         facts.artists[at] = artist_digests(column["artist"])
         facts.recordings[at], facts.mbids[at] = digests(column["recording"]), digests(column["mbid"])
         facts.released[at] = [date.fromisoformat(day).toordinal() if day else 0 for day in column["released"]]

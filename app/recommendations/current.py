@@ -3,11 +3,15 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 
 from sqlalchemy import Connection, select
 
 from app.db.tables import state
 from app.engine.rehearsal import rehearse
+from app.errors import Unavailable
+from app.outages import OUTAGE_ERRORS
+from app.rebuilds.jobs import rebuild_unless_under_way
 from app.recommendations import store
 from app.recommendations.edition import Edition
 from app.recommendations.histories import Reading
@@ -54,14 +58,18 @@ class Current:
             return self._edition
         try:
             edition = store.open_edition(name) if name else Edition.blank(db)
-            self._name = name
-        except Exception:
+            self._name, self._failed = name, (None, 0)
+        except Exception as error:
             if name is None:
                 raise
             if (newer := db.scalar(select(state.c.snapshot))) != name:
                 return self._switch(db, newer)
-            log.exception("The snapshot %s cannot be read. Check the storage, or rebuild.", name)
+            log.exception("The snapshot %s cannot be read. If this goes on, check the storage.", name)
             self._failed = name, time.monotonic()
+            # It was lost, or is of another version. Only once, or a misplaced storage would rebuild for ever.
+            if failed is None and not isinstance(error, Unavailable):
+                with suppress(Unavailable, *OUTAGE_ERRORS):
+                    rebuild_unless_under_way()
             edition = self._edition or Edition.blank(db)
         return edition
 

@@ -8,8 +8,8 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from app.engine.arrays import map_arrays, padded, save_arrays
 from app.engine.inputs import NONE, Ints, Mask
-from app.engine.snapshot import map_arrays, padded, save_arrays
 from app.recommendations.catalogue import Facts, Songs
 from app.recommendations.identities import Digests, digest
 from app.songs.vectors import Keys

@@ -1,11 +1,8 @@
 """A list as a reply: JSON, or a playlist file."""
 
-import os
-import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
-from urllib.parse import quote, unquote_to_bytes
+from urllib.parse import quote
 
 import orjson
 from fastapi import Response
@@ -15,13 +12,13 @@ from app.db.connections import reading
 from app.db.dialect import among
 from app.db.tables import Record, songs
 from app.recommendations.schemas import Format
+from app.songs.audio import file_of, without_login
 from app.songs.service import is_listed
+from app.values import UUID, one_line
 
 M3U8 = "audio/x-mpegurl"
 JSPF = "application/jspf+json"
 PLAYLIST_RESPONSES: dict[int | str, dict[str, Any]] = {200: {"content": {M3U8: {}, JSPF: {}}}}
-CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
-MBID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def json_reply(answer: Mapping[str, Any]) -> Response:
@@ -51,16 +48,16 @@ def _m3u8(listed: Sequence[Record], title: str, base_url: str) -> str:
     for song in listed:
         name = " - ".join(filter(None, (song.artist, song.title or song.id)))
         lines.append(f"#EXTINF:{round(song.duration_s) if song.duration_s else -1},{name}")
-        path = _file(song)
+        path = file_of(song.audio)
         lines.append(str(path) if path and str(path).isprintable() else _address(song, base_url))
-    return "".join(CONTROLS.sub(" ", line) + "\n" for line in lines)
+    return "".join(one_line(line) + "\n" for line in lines)
 
 
 def _jspf(listed: Sequence[Record], title: str, base_url: str) -> bytes:
     tracks = []
     for song in listed:
         recording = (
-            [f"https://musicbrainz.org/recording/{song.mbid}"] if MBID.fullmatch(song.mbid or "") else []
+            [f"https://musicbrainz.org/recording/{song.mbid}"] if UUID.fullmatch(song.mbid or "") else []
         )
         track = {
             "title": song.title or song.id,
@@ -77,12 +74,11 @@ def _jspf(listed: Sequence[Record], title: str, base_url: str) -> bytes:
     )
 
 
-def _file(song: Record) -> Path | None:
-    scheme, _, rest = (song.audio or "").partition(":")
-    return Path(os.fsdecode(unquote_to_bytes(rest))) if scheme == "file" else None
-
-
 def _address(song: Record, base_url: str) -> str:
-    if path := _file(song):
+    if path := file_of(song.audio):
         return path.as_uri()
-    return str(song.audio_url or f"{base_url}songs/{quote(song.id, safe='')}/audio")
+    return (
+        without_login(song.audio_url)
+        if song.audio_url
+        else f"{base_url}songs/{quote(song.id, safe='')}/audio"
+    )

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 import numpy as np
+from more_itertools import sliced
 from scipy import sparse
 from sqlalchemy import Column, Connection, select, update
 
@@ -77,12 +78,11 @@ def _places(keys: list[int]) -> Ints:
 
 def _read_plays(db: Connection, listeners: list[int], columns: Ints, song_count: int) -> sparse.csr_array:
     """Play counts, with a row for each listener who has any. A like counts as a play; a dislike, as none."""
-    rows, ascending = _places(listeners), sorted(listeners)
+    rows = _places(listeners)
     positive = (plays.c.rating >= LIKED) | ((plays.c.rating == 0) & (plays.c.plays > 0))
     query = select(*plays.c["user_key", "song_key", "plays"]).where(positive)
     parts = [np.empty((3, 0), np.int32)]
-    for start in range(0, len(ascending), LISTENERS_PER_READ):
-        page = ascending[start : start + LISTENERS_PER_READ]
+    for page in sliced(sorted(listeners), LISTENERS_PER_READ):
         user_keys, song_keys, counts = read_integers(
             db, query.where(plays.c.user_key.between(page[0], page[-1]))
         )

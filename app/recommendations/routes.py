@@ -11,7 +11,7 @@ from app.db.connections import get_engine, reading
 from app.recommendations.direct import DirectRoute
 from app.recommendations.playlists import PLAYLIST_RESPONSES, json_reply, list_reply
 from app.recommendations.schemas import ListRequest, PageOptions, SimilarOptions, SongList
-from app.settings import MEGABYTE
+from app.units import MEGABYTE
 
 if TYPE_CHECKING:
     from app.recommendations.service import Answer

@@ -70,7 +70,7 @@ class SimilarOptions(PageOptions):
 
 
 class ListRequest(PageOptions, Steering):
-    model_config = example({"user": "ana", "seeds": ["s7", "s9"], "avoid": ["s3"], "n": 10})
+    model_config = example({"user": "u1", "seeds": ["s7", "s9"], "avoid": ["s3"], "n": 10})
 
     user: Id | None = None
     candidates: list[Id] | None = Field(
@@ -99,7 +99,7 @@ class Item(BaseModel):
 class SongList(BaseModel):
     model_config = example(
         {
-            **{"user": "ana", "strategy": "hybrid", "fallback": None, "next_cursor": "0.20x1"},
+            **{"user": "u1", "strategy": "hybrid", "fallback": None, "next_cursor": "0.20x1"},
             "unknown_songs": [],
             "items": [
                 {

@@ -26,8 +26,7 @@ from app.recommendations.histories import Reading, read_listener
 from app.recommendations.schemas import ListOptions, Steering
 from app.songs.service import find_songs, get_song
 from app.songs.vectors import list_spaces, unpack
-
-DAY_S = 86_400
+from app.units import DAY_S
 
 
 class Answer(TypedDict):

@@ -4,20 +4,21 @@ import os
 from dataclasses import asdict
 from typing import Any
 
-from sqlalchemy import Connection, exists, func, select, update
+from sqlalchemy import Connection, exists, select, update
 
 from app.analysis.jobs import ANALYSE
 from app.analysis.service import request_analysis
 from app.db.connections import reading
+from app.db.counting import count
 from app.db.dialect import among
 from app.db.tables import songs
 from app.jobs.running import Job
-from app.jobs.waves import wait_for_turn, wave_size
-from app.scans.jobs import path_of
+from app.jobs.waves import wave_size
 from app.scans.reading import read_folders
 from app.scans.report import Progress
 from app.scans.saving import save_changes
 from app.scans.tables import files, scanned_songs
+from app.songs.audio import file_of
 
 # A song whose disk is not mounted stays in line until it is.
 _to_analyse = (
@@ -29,16 +30,14 @@ _to_analyse = (
 
 
 def scan(job: Job) -> dict[str, Any]:
-    wait_for_turn(job)
+    job.wait_for_turn()
     progress = Progress(job)
     if progress.wave is None:
-        only = job.params["only"] and path_of(job.params["only"])
-        read_folders(progress, [path_of(folder) for folder in job.params["folders"]], only)
+        only = job.params["only"] and _path_of(job.params["only"])
+        read_folders(progress, [_path_of(folder) for folder in job.params["folders"]], only)
         save_changes(progress)
         with reading() as db:
-            job.total = (
-                job.done + db.execute(select(func.count()).select_from(_to_analyse.subquery())).scalar_one()
-            )
+            job.total = job.done + count(db, _to_analyse)
     while True:
         finished = progress.wave or []
         tried = _outcomes(progress, finished)
@@ -50,7 +49,7 @@ def scan(job: Job) -> dict[str, Any]:
             if not progress.wave:
                 job.total = job.done
                 return asdict(progress.report)
-        wait_for_turn(job)
+        job.wait_for_turn()
 
 
 def _next_wave(db: Connection, job: Job, after: int) -> list[int]:
@@ -67,10 +66,14 @@ def _outcomes(progress: Progress, wave: list[int]) -> list[int]:
         heard = db.execute(query.where(among(db, songs.c.key, wave), songs.c.audio.startswith("file:"))).all()
     tried = []
     for song in heard:
-        path = path_of(song.audio)
+        path = _path_of(song.audio)
         if song.analysis == "failed":
             progress.report.reject(path, song.analysis_error)
         progress.report.analysed += song.analysis == "done"
         if song.analysis == "done" or (song.analysis == "failed" and os.access(path, os.R_OK)):
             tried.append(song.key)
     return tried
+
+
+def _path_of(audio: str) -> bytes:
+    return os.fsencode(file_of(audio) or "")

@@ -2,17 +2,13 @@
 
 import hashlib
 import logging
-import os
-import re
 import time
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
+from more_itertools import sliced
 from sqlalchemy import Connection, select, update
 
-from app.analysis.service import file_audio, open_local
-from app.api.fields import MAX_TEXT_LENGTH
 from app.audio.errors import AudioError
 from app.audio.tags import read_tags
 from app.db.connections import reading
@@ -22,19 +18,15 @@ from app.scans.folders import shown
 from app.scans.report import Progress
 from app.scans.tables import files
 from app.scans.walking import NO_MUSIC, Found, Walk, is_under
+from app.songs.audio import file_audio, open_local
 from app.songs.matching import recording_key
+from app.values import name_from_tag
 
 log = logging.getLogger(__name__)
 
-Item = TypeVar("Item")
 
 ROWS_AT_A_TIME = 250
 SAVE_EVERY_S = 1
-UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
-
-def in_chunks(items: Sequence[Item], size: int = ROWS_AT_A_TIME) -> Iterator[Sequence[Item]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def read_folders(progress: Progress, roots: list[bytes], only: bytes | None) -> None:
@@ -86,7 +78,7 @@ def _record_absences(progress: Progress, walk: Walk, known: dict[bytes, Record],
         if state != row.state:
             changes[state].append(row.key)
     for state, keys in changes.items():
-        for chunk in in_chunks(keys, 5000):
+        for chunk in sliced(keys, 5000):
             with progress.chunk() as db:
                 _set_state(db, chunk, state)
 
@@ -98,7 +90,7 @@ def _set_state(db: Connection, keys: Sequence[int], state: str) -> None:
 def _read_file(path: bytes, found: Found) -> dict[str, Any]:
     try:
         # It may have been swapped for a link or a pipe since the walk.
-        with open_local(file_audio(Path(os.fsdecode(path)))) as file:
+        with open_local(file_audio(path)) as file:
             read = read_tags(file)
     except FileNotFoundError:
         raise AudioError("the file was moved or removed during the scan") from None
@@ -108,13 +100,14 @@ def _read_file(path: bytes, found: Found) -> dict[str, Any]:
         # A failing disk, or a file that trips the decoder, must not end the scan.
         log.exception("Reading %r failed", shown(path))
         raise AudioError(f"the file cannot be read: {error}") from error
-    artist, title, mbid = _storable(read.artist), _storable(read.title), UUID.match((read.mbid or "").lower())
+    artist, title = read.artist, read.title
     tags = {
         "artist": artist,
-        "title": title or _storable(path.rpartition(b"/")[2].rpartition(b".")[0].decode(errors="replace")),
-        "album": _storable(read.album),
+        "title": title
+        or name_from_tag(path.rpartition(b"/")[2].rpartition(b".")[0].decode(errors="replace")),
+        "album": read.album,
         "released": read.released and read.released.isoformat(),
-        "mbid": mbid and mbid[0],
+        "mbid": read.mbid,
         "duration_s": read.duration_s and round(read.duration_s, 3),
     }
     marks = (read.fingerprint, round(read.duration_s or 0), recording_key(artist, title) or (artist, title))
@@ -126,10 +119,6 @@ def _read_file(path: bytes, found: Found) -> dict[str, Any]:
         "identity": identity,
         "tags": tags,
     }
-
-
-def _storable(text: str | None) -> str | None:
-    return (text or "").replace("\0", " ")[:MAX_TEXT_LENGTH].strip() or None
 
 
 def _store(db: Connection, rows: list[dict[str, Any]], known: dict[bytes, Record]) -> None:

@@ -1,31 +1,30 @@
 """The third step of a scan: telling songs what became of their files."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
+from more_itertools import sliced
 from sqlalchemy import Connection, delete, func, select, update
 
-from app.analysis.service import file_audio, is_local
 from app.db.connections import reading
 from app.db.dialect import among, rows_of, upsert
 from app.db.tables import Record, songs
 from app.scans.linking import link_new_files
-from app.scans.reading import in_chunks
 from app.scans.report import Progress, Report
 from app.scans.tables import files, scanned_songs
+from app.songs.audio import file_audio, is_local, upload_of
 from app.songs.saving import save_songs
 
 # The fingerprint covers only the start, so a file that was read while it was being copied shows by its size.
 SIZE_SLACK = 0.1
+SONGS_AT_A_TIME = 250
 
 
 def save_changes(progress: Progress) -> None:
     with reading() as db:
         links = link_new_files(db)
-    for chunk in in_chunks(list(links.items()), 2000):
+    for chunk in sliced(list(links.items()), 2000):
         keys, ids = zip(*chunk, strict=True)
         with progress.chunk() as db:
             link = rows_of(db, files, {"key": keys, "song": ids})
@@ -40,7 +39,7 @@ def save_changes(progress: Progress) -> None:
         )
         due = due.where(files.c.unsaved | (restored & (files.c.state == "present"))).order_by(files.c.key)
         song_ids = list(dict.fromkeys(db.scalars(due)))
-    for song_chunk in in_chunks(song_ids):
+    for song_chunk in sliced(song_ids, SONGS_AT_A_TIME):
         with progress.chunk() as db:
             _save(db, song_chunk, progress.report)
 
@@ -67,7 +66,7 @@ def _save(db: Connection, ids: Sequence[str], report: Report) -> None:
                 changes.append({"id": song_id, **change})
                 report.added += song is None
                 report.updated += song is not None
-        elif song and file.state == "gone" and song.audio == _audio(file) and not song.missing:
+        elif song and file.state == "gone" and song.audio == file_audio(file.path) and not song.missing:
             changes.append({"id": song_id, "missing": True})
             report.missing += 1
 
@@ -81,37 +80,31 @@ def _save(db: Connection, ids: Sequence[str], report: Report) -> None:
     db.execute(update(files).where(among(db, files.c.song, ids), files.c.unsaved).values(unsaved=False))
 
 
-def _audio(file: Record) -> str:
-    return file_audio(Path(os.fsdecode(file.path)))
-
-
 def _source(copies: Sequence[Record], song: Record | None) -> Record:
     """The copy that speaks for the song: one that is present, and if it can be, the one that it has."""
-    return max(copies, key=lambda file: (file.state == "present", bool(song and song.audio == _audio(file))))
+    return max(
+        copies, key=lambda file: (file.state == "present", bool(song and song.audio == file_audio(file.path)))
+    )
 
 
 def _change(song: Record | None, file: Record) -> dict[str, Any]:
     """A tag overwrites a field only when the tag has changed, so that the user's corrections stay."""
     if song is None:
-        return {**file.tags, "audio": _audio(file)}
+        return {**file.tags, "audio": file_audio(file.path)}
     if song.scanned_tags is None or not is_local(song.audio):
         wanted = {name: value for name, value in file.tags.items() if getattr(song, name) is None}
     else:
         wanted = {name: value for name, value in file.tags.items() if value != song.scanned_tags[name]}
-    if not _has_upload(song):
-        wanted["audio"] = _audio(file)
+    if not upload_of(song.audio):
+        wanted["audio"] = file_audio(file.path)
     wanted["missing"] = False
     return {name: value for name, value in wanted.items() if value != getattr(song, name)}
-
-
-def _has_upload(song: Record) -> bool:
-    return bool(song.audio and song.audio.startswith("upload:"))
 
 
 def _needs_analysis(song: Record | None, file: Record) -> bool:
     if song is None:
         return True
-    if _has_upload(song):
+    if upload_of(song.audio):
         return False
     same_audio = file.fingerprint == song.scanned_fingerprint and is_local(song.audio)
     if not same_audio or abs(file.size - song.scanned_size) > SIZE_SLACK * song.scanned_size:

@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 from app.connections.service import start_job
 from app.db.dialect import upsert
 from app.db.tables import Record
-from app.histories.listens import Listen, optional_amount, optional_mbid, part
+from app.histories.fields import optional_amount, optional_mbid, part
+from app.histories.listens import ParsedListen
 from app.scrobbles.tables import relay_queue
 
 PLAYING_NOW_LASTS_S = 60
@@ -35,7 +36,7 @@ def queue_for_relay(
         start_job(db, relay.user_key, "listenbrainz")
 
 
-def outgoing(listen: Listen, submitted: Any) -> dict[str, Any]:
+def outgoing(listen: ParsedListen, submitted: Any) -> dict[str, Any]:
     """The listen with all that the player said of it, less what ListenBrainz would refuse it for."""
     track: dict[str, Any] = {"artist_name": listen.artist, "track_name": listen.title}
     if listen.album:

@@ -10,10 +10,11 @@ from app.api.fields import Id, example
 from app.api.guard import CurrentCaller, allow, make_router
 from app.db.connections import reading
 from app.errors import Invalid, Unauthorized
-from app.keys.callers import Caller, find_caller
+from app.keys.callers import Caller, find_caller, key_in_header
 from app.listeners.service import get_user
-from app.scrobbles.service import count_listens, parse_submission, read_listens, store_submission
-from app.settings import MEGABYTE
+from app.scrobbles.reading import count_listens, read_listens
+from app.scrobbles.submissions import parse_submission, store_submission
+from app.units import MEGABYTE
 
 router = make_router("Scrobbles")
 
@@ -65,8 +66,7 @@ class Payload(BaseModel):
 @allow("public", any_parameters=True)
 async def validate_token(request: Request, token: str = "") -> TokenReply:
     """Whether a token, in the header or the query, may submit listens. A wrong one is still a 200."""
-    scheme, _, key = request.headers.get("authorization", "").partition(" ")
-    token = (key if scheme.lower() in ("token", "bearer") else "").strip() or token.strip()
+    token = key_in_header(request) or token.strip()
     if not token:
         raise Invalid("You need to provide an Authorization token.")
     if (caller := await find_caller(token)) is None:

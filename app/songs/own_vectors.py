@@ -13,8 +13,8 @@ from app.db.tables import Record
 from app.errors import Invalid
 from app.settings import get_settings
 from app.songs.vectors import Part, add_space, drop_vectors, is_empty, list_spaces, pack, save_vectors
+from app.values import MAX_DIMS
 
-MAX_DIMS = 4096
 # Squares and their sums must stay within float32.
 MAX_MAGNITUDE = 1e15
 
@@ -38,9 +38,8 @@ class OwnVectors:
         if "genres" in song:
             taken["genres"] = pack_genres(song["genres"]) if song["genres"] else None
         if "embedding" in song:
-            taken["embedding"] = (
-                None if song["embedding"] is None else self._pack_embedding(song["embedding"])
-            )
+            given = song["embedding"]
+            taken["embedding"] = None if given is None else self._pack_embedding(given)
         for part, blob in taken.items():
             self._blobs[part][song["id"]] = blob
 

@@ -3,13 +3,14 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from app.analysis.service import is_playable
 from app.api.fields import Id, Text
-from app.api.guard import allow, make_router
+from app.api.guard import CurrentCaller, allow, make_router
 from app.api.paging import Page, Paging
 from app.db.connections import reading, writing
 from app.db.tables import Record, songs
 from app.errors import Invalid
+from app.keys.callers import Caller
+from app.songs.audio import is_playable, without_login
 from app.songs.matching import fold
 from app.songs.own_vectors import imported_embedding_space
 from app.songs.saving import DESCRIPTION, delete_song, save_songs
@@ -24,19 +25,19 @@ MOST_SEARCH_WORDS = 20
 
 @router.get("/songs")
 @allow("read", listeners=True)
-def list_songs(paging: Paging, q: Text = "") -> Page[SongReply]:
+def list_songs(caller: CurrentCaller, paging: Paging, q: Text = "") -> Page[SongReply]:
     """`q` keeps the songs that have all its words in their artist, title, album or id."""
     words = (songs.c.search.contains(word, autoescape=True) for word in fold(q).split()[:MOST_SEARCH_WORDS])
     with reading() as db:
         rows, cursor = paging.read(db, select(songs).where(~songs.c.deleted, *words), songs.c.key)
-        return Page(items=_describe(db, rows), next_cursor=cursor)
+        return Page(items=[_shown_to(caller, song) for song in _describe(db, rows)], next_cursor=cursor)
 
 
 @router.get("/songs/{song}")
 @allow("read", listeners=True)
-def read_song(song: Id) -> SongReply:
+def read_song(song: Id, caller: CurrentCaller) -> SongReply:
     with reading() as db:
-        return _describe_fully(db, song)
+        return _shown_to(caller, _describe_fully(db, song))
 
 
 @router.put("/songs/{song}")
@@ -79,6 +80,13 @@ def _save(db: Connection, song: str, defaults: dict[str, Any], fields: SongField
     if reason := save_songs(db, [change]).rejected.get(song):
         raise Invalid(reason)
     return _describe_fully(db, song)
+
+
+def _shown_to(caller: Caller, song: SongReply) -> SongReply:
+    """A password in a link is only for those who may edit the song, and so have to send it back."""
+    if song.audio_url and not (caller.has("write") and caller.user is None):
+        song.audio_url = without_login(song.audio_url)
+    return song
 
 
 def _describe_fully(db: Connection, song_id: str) -> SongReply:

@@ -7,11 +7,12 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, select
 
-from app.analysis.service import discard_upload, is_local, request_analysis
+from app.analysis.service import request_analysis
 from app.db.dialect import among, upsert
 from app.db.tables import Record, songs, vectors
 from app.errors import Invalid
 from app.listeners.listens import attach_listens
+from app.songs.audio import discard_upload, is_local
 from app.songs.matching import fold, recording_key
 from app.songs.own_vectors import OwnVectors
 from app.songs.service import find_songs, next_revision, touch_songs
@@ -78,9 +79,7 @@ def _changed(song: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, An
     for name, value in change.items():
         if name in BLANK:
             # Empty text, lists and objects are all stored as nothing.
-            after[name] = (value.strip() if isinstance(value, str) and name != "audio" else value) or BLANK[
-                name
-            ]
+            after[name] = (value.strip() if isinstance(value, str) else value) or BLANK[name]
     after["added_at"] = change.get("added_at") or song["added_at"]
     after["mbid"] = after["mbid"] and after["mbid"].lower()
     after["released"] = after["released"] and str(after["released"])
@@ -88,10 +87,10 @@ def _changed(song: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, An
     after["search"] = fold(" ".join(after[name] or "" for name in ("artist", "title", "album", "id")))
     # Audio that the user put here themselves outranks a link.
     if after["audio_url"] != song["audio_url"] and not is_local(after["audio"]):
-        linked = (after["audio"] or "").startswith("url:")
-        after["audio"] = (
-            f"url:{after['audio_url']}" if after["audio_url"] else None if linked else after["audio"]
-        )
+        if after["audio_url"]:
+            after["audio"] = f"url:{after['audio_url']}"
+        elif (after["audio"] or "").startswith("url:"):
+            after["audio"] = None
     return after
 
 

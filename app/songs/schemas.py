@@ -5,9 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StringConstraints
 
 from app.api.fields import Body, Name, Text, Timestamp, example
-from app.songs.own_vectors import MAX_DIMS
-
-MAX_TAGS = 500
+from app.values import MAX_DIMS, MAX_DURATION_S, MAX_TAGS, MAX_URL_CHARS
 
 
 def _first_day(value: Any) -> Any:
@@ -24,7 +22,7 @@ def _web_address(url: str) -> str:
 
 
 ReleaseDate = Annotated[date, BeforeValidator(_first_day)]
-AudioUrl = Annotated[str, StringConstraints(max_length=4000), AfterValidator(_web_address)]
+AudioUrl = Annotated[str, StringConstraints(max_length=MAX_URL_CHARS), AfterValidator(_web_address)]
 
 
 class SongFields(Body):
@@ -39,7 +37,7 @@ class SongFields(Body):
     released: ReleaseDate | None = Field(None, description="A date, or a year or month alone.")
     mbid: Annotated[Text, Field(max_length=64)] | None = Field(None, description="MusicBrainz recording id.")
     provider_ids: Annotated[dict[Name, Name | int], Field(max_length=50)] | None = None
-    duration_s: Annotated[float, Field(ge=0, le=1e6)] | None = None
+    duration_s: Annotated[float, Field(ge=0, le=MAX_DURATION_S)] | None = None
     hidden: bool = Field(False, description="A hidden song is never recommended.")
     audio_url: AudioUrl | None = Field(None, description="A clip for a worker to fetch and analyse.")
     embedding: Annotated[list[float], Field(max_length=MAX_DIMS)] | None = Field(

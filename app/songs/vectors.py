@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
+from more_itertools import sliced
 from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Connection, delete, func, select
 
@@ -106,10 +107,8 @@ def _pages(
             yield page
             last = page[-1].song_key
     else:
-        wanted = sorted(set(keys))
-        for start in range(0, len(wanted), ROWS_PER_READ):
-            some = among(db, vectors.c.song_key, wanted[start : start + ROWS_PER_READ])
-            yield db.execute(query.where(some)).all()
+        for some in sliced(sorted(set(keys)), ROWS_PER_READ):
+            yield db.execute(query.where(among(db, vectors.c.song_key, some))).all()
 
 
 def genre_space(db: Connection) -> Record | None:

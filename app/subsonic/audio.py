@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Select, func, select, update
+from sqlalchemy import Connection, Select, select, update
 
 from app import storage
 from app.analysis.service import request_analysis
@@ -10,12 +10,12 @@ from app.connections.http import Away
 from app.connections.service import find_connection, note_failure, update_connection
 from app.connections.tables import connections
 from app.db.connections import reading
+from app.db.counting import count
 from app.db.tables import Record, songs
 from app.errors import Invalid
 from app.jobs.running import Job
 from app.jobs.service import any_open, enqueue
 from app.jobs.tables import jobs
-from app.jobs.waves import wait_for_turn
 from app.subsonic.catalogue import AUDIO
 from app.subsonic.client import LOGIN_ERRORS, NOT_FOUND, Refused, Subsonic
 from app.subsonic.jobs import ANALYSE_LIBRARY
@@ -42,9 +42,9 @@ def start_analysis(db: Connection, user_key: int, *, retry_all: bool) -> None:
 def analyse_library(job: Job) -> dict[str, int]:
     """Songs that somebody has played go first, as mixes are drawn from what those sound like."""
     while True:
-        wait_for_turn(job)
+        job.wait_for_turn()
         with reading() as db:
-            left = db.scalar(select(func.count()).select_from(_unheard().subquery())) or 0
+            left = count(db, _unheard())
             wave = db.scalars(_unheard().order_by(songs.c.played.desc(), songs.c.key).limit(WAVE)).all()
         with job.chunk() as db:
             job.done = job.checkpoint or 0

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, case, delete, exists, select, update
+from sqlalchemy import Connection, case, select, update
 
 from app.connections.tables import connections
 from app.db.dialect import among, upsert
@@ -13,7 +13,6 @@ from app.db.tables import Record, songs
 from app.listeners.matches import SAME_LENGTH_S
 from app.songs.matching import recording_key
 from app.songs.saving import save_songs
-from app.songs.service import touch_songs
 from app.subsonic.library import Track
 from app.subsonic.tables import links
 
@@ -23,8 +22,6 @@ AUDIO = "subsonic:library"
 # A whole song is better than a provider's clip of it.
 CLIPS = ("deezer:", "7digital:")
 DESCRIPTION = ("artist", "title", "album", "mbid", "duration_s", "released")
-# Navidrome reports a search that failed as an empty page, so one listing proves nothing.
-MISSES_UNTIL_GONE = 2
 
 Song = dict[str, Any]
 
@@ -123,28 +120,6 @@ def link_tracks(db: Connection, connection: Record, tracks: Sequence[Track], ear
         columns[name] = [getattr(track, name) for track in tracks]
     upsert(db, links, columns, update=_relinked)
     return added
-
-
-def note_unlisted(db: Connection, user_key: int, remote_ids: Collection[str]) -> int:
-    """Count a miss for each, and say how many songs have now gone from the last server that had them."""
-    unlisted = (links.c.user_key == user_key) & among(db, links.c.remote_id, remote_ids)
-    db.execute(update(links).where(unlisted).values(missed=links.c.missed + 1))
-    gone = delete(links).where(unlisted, links.c.missed >= MISSES_UNTIL_GONE).returning(links.c.song_key)
-    return mark_missing(db, db.scalars(gone).all())
-
-
-def mark_missing(db: Connection, keys: Collection[int]) -> int:
-    """Take those of these songs out of lists that came from a server, and that no server has any more."""
-    orphans = select(songs.c.key).where(
-        among(db, songs.c.key, keys),
-        songs.c.id.startswith(OWN_ID),
-        songs.c.audio == AUDIO,
-        ~songs.c.missing,
-        ~exists().where(links.c.song_key == songs.c.key),
-    )
-    missing = db.scalars(orphans).all()
-    touch_songs(db, missing, missing=True)
-    return len(missing)
 
 
 def _relinked(incoming: Any) -> dict[str, Any]:

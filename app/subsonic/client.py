@@ -16,8 +16,9 @@ from app.connections.http import Away, read_body, read_object, request
 from app.connections.service import credential_of
 from app.db.tables import Record
 from app.errors import Invalid
-from app.histories.listens import part
-from app.settings import MEGABYTE, get_settings
+from app.histories.fields import part
+from app.settings import get_settings
+from app.units import MEGABYTE
 
 Result = TypeVar("Result")
 

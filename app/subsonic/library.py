@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from app.api.fields import MAX_TEXT_LENGTH
 from app.errors import Invalid
-from app.histories.listens import ListenError, optional_amount, optional_mbid, optional_name, play_time
+from app.histories.fields import ListenError, optional_amount, optional_mbid, play_time
 from app.subsonic.client import LOGIN_ERRORS, Refused, Subsonic, entries
+from app.values import MAX_DURATION_S, name_from_tag
 
 PAGE = 500
 MOST_TRACKS = 1_000_000
@@ -68,7 +68,7 @@ def read_track(entry: Mapping[str, Any]) -> Track | None:
         return None
     artist, album = (_known(_name(entry.get(field))) for field in ("artist", "album"))
     title, mbid = _name(entry.get("title")), optional_mbid(entry.get("musicBrainzId"))
-    duration_s = optional_amount(entry.get("duration"), most=1e6) or None
+    duration_s = optional_amount(entry.get("duration"), most=MAX_DURATION_S) or None
     year = int(optional_amount(entry.get("year"), most=9999) or 0)
     # With no artist, "Track 1" of three minutes could be any song; the size tells them apart.
     identity = (artist, title, album, mbid, duration_s, None if artist else entry.get("size"))
@@ -143,10 +143,7 @@ def _check_size(server: Subsonic, size: int) -> None:
 
 
 def _name(value: Any) -> str | None:
-    try:
-        return optional_name(value[:MAX_TEXT_LENGTH] if isinstance(value, str) else value, "name")
-    except ListenError:
-        return None
+    return name_from_tag(str(value)) if type(value) in (str, int) else None
 
 
 def _known(name: str | None) -> str | None:

@@ -9,19 +9,20 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from more_itertools import sliced
 from sqlalchemy import Connection, delete, exists, func, select
 
 from app.db.connections import reading
 from app.db.dialect import among, upsert_row
 from app.db.tables import Record, songs
 from app.errors import Invalid
-from app.histories.listens import MBID as UUID
 from app.jobs.running import Job
 from app.mixes.service import Mix
-from app.settings import encryption_secret
+from app.secrets import encryption_secret
 from app.subsonic.client import Refused, Subsonic, entries
 from app.subsonic.library import id_of
 from app.subsonic.tables import links, playlists
+from app.values import UUID
 
 # The ids go in the query, and proxies commonly stop at 8 kB.
 IDS_A_CALL = 50
@@ -123,5 +124,5 @@ def _fill(server: Subsonic, playlist: Playlist, tracks: Sequence[str]) -> None:
     if [id_of(entry) for entry in present] == tracks:
         return
     server.write("createPlaylist", playlistId=remote_id, songId=tracks[:IDS_A_CALL])
-    for start in range(IDS_A_CALL, len(tracks), IDS_A_CALL):
-        server.write("updatePlaylist", playlistId=remote_id, songIdToAdd=tracks[start : start + IDS_A_CALL])
+    for more in sliced(tracks[IDS_A_CALL:], IDS_A_CALL):
+        server.write("updatePlaylist", playlistId=remote_id, songIdToAdd=more)

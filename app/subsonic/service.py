@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, func, select, update
+from sqlalchemy import Connection, Select, delete, select, update
 
 from app.connections.service import find_connection, start_job
 from app.connections.tables import connections
+from app.db.counting import count
 from app.db.tables import Record
 from app.subsonic.tables import links
 
@@ -27,7 +28,7 @@ def copies_of(db: Connection, song_key: int) -> list[Record]:
 
 
 def count_tracks(db: Connection, user_key: int) -> int:
-    return db.scalar(select(func.count()).select_from(songs_on_server(user_key).subquery())) or 0
+    return count(db, songs_on_server(user_key))
 
 
 def update_playlists(db: Connection, user_key: int) -> None:

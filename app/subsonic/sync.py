@@ -1,9 +1,9 @@
 """The job of a Subsonic connection: read the library when that is due, then write the playlists."""
 
 import time
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
+from more_itertools import sliced
 from sqlalchemy import select
 
 from app.connections.http import Away
@@ -11,17 +11,16 @@ from app.connections.service import get_connection, take_turn, update_connection
 from app.db.connections import reading
 from app.db.tables import Record, users
 from app.jobs.running import Job
-from app.mixes.service import current_playlists
+from app.mixes.filling import current_playlists
 from app.subsonic.activity import new_activity, save_activity
 from app.subsonic.audio import start_analysis
-from app.subsonic.catalogue import EarlierLinks, link_tracks, mark_missing, note_unlisted
+from app.subsonic.catalogue import EarlierLinks, link_tracks
 from app.subsonic.client import Subsonic
+from app.subsonic.departures import mark_missing, note_unlisted
 from app.subsonic.library import list_tracks
 from app.subsonic.playlists import publish
 from app.subsonic.settings import get_subsonic_settings
 from app.subsonic.tables import links
-
-Item = TypeVar("Item")
 
 TRACKS_AT_A_TIME = 500
 
@@ -58,14 +57,14 @@ def _read_library(job: Job, connection: Record) -> dict[str, Any]:
 
     changed = [track for track in tracks if not earlier.is_current(track)]
     job.done, job.total, added = len(tracks) - len(changed), len(tracks), 0
-    for batch in _batches(changed):
+    for batch in sliced(changed, TRACKS_AT_A_TIME):
         with job.chunk() as db:
             added += link_tracks(db, connection, batch, earlier)
             job.done += len(batch)
 
     with reading() as db:
         activity = new_activity(db, user_key, tracks)
-    for songs in _batches(activity):
+    for songs in sliced(activity, TRACKS_AT_A_TIME):
         with job.chunk() as db:
             save_activity(db, user_key, songs)
 
@@ -83,7 +82,3 @@ def _read_library(job: Job, connection: Record) -> dict[str, Any]:
         "plays": sum(track.plays for track in tracks),
         "ratings": sum(track.rating > 0 for track in tracks),
     }
-
-
-def _batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + TRACKS_AT_A_TIME] for start in range(0, len(items), TRACKS_AT_A_TIME))

@@ -41,8 +41,6 @@ def check_unzipped_size(size: int, packed: Path, limit: int = limits.MAX_UNZIPPE
 def damage_explained() -> Iterator[None]:
     try:
         yield
-    except TableError:
-        raise
     except DAMAGE as error:
         raise TableError(f"The archive is damaged or locked ({error}). Download or save it again.") from error
 

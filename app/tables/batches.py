@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from app.errors import Invalid
 
-class TableError(ValueError):
-    """The file as a whole cannot be read. The message names the cause and the fix."""
+
+class TableError(Invalid):
+    """The file as a whole cannot be read."""
 
 
 class Unrecognised(TableError):
@@ -27,6 +29,5 @@ class Batch:
 def collect(batches: Iterable[Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:
     """All the valid rows and all the rejections of a file that fits in memory."""
     read = list(batches)
-    return pl.concat((batch.rows for batch in read), how="diagonal"), pl.concat(
-        batch.rejected for batch in read
-    )
+    rows = pl.concat((batch.rows for batch in read), how="diagonal")
+    return rows, pl.concat(batch.rejected for batch in read)

@@ -5,9 +5,13 @@ from typing import Literal
 
 import polars as pl
 
-from app.tables import limits
 from app.tables.batches import Batch, TableError
 from app.tables.columns import Block
+from app.values import (
+    MAX_COUNT,
+    MAX_ID_CHARS,
+    MAX_TEXT_CHARS,
+)
 
 DateOrder = Literal["dmy", "mdy"]
 MISSING = ["n/a", "#n/a", "na", "nan", "null", "none", "-", "\\n"]
@@ -82,8 +86,8 @@ def read_id(cells: Cells, name: str) -> None:
     ids = cells.text(name)
     cells.reject(name, ids.is_null(), "is empty")
     # One pass clears the usual column, in which every id is short, plain ASCII.
-    if not ids.str.contains(r"^[!-*,-~ ]+$").all() or (ids.str.len_bytes() > limits.MAX_ID_CHARS).any():
-        _check_text(cells, name, ids, limits.MAX_ID_CHARS)
+    if not ids.str.contains(r"^[!-*,-~ ]+$").all() or (ids.str.len_bytes() > MAX_ID_CHARS).any():
+        _check_text(cells, name, ids, MAX_ID_CHARS)
         cells.reject(name, ids.str.contains(r"\p{Cc}"), "holds a line break or another control character")
         rounded = ids.str.contains(r"^\d[.,]\d+[eE]\+\d+$")
         cells.reject(name, rounded, "is a number that a spreadsheet has rounded. Format the column as text")
@@ -93,7 +97,7 @@ def read_id(cells: Cells, name: str) -> None:
 def read_name(cells: Cells, name: str) -> None:
     """An artist, title or album: one line, composed as most keyboards type it."""
     text = cells.text(name).str.replace_all(r"[\p{Cc}\u00a0]+", " ").str.strip_chars().str.normalize("NFC")
-    _check_text(cells, name, text, limits.MAX_TEXT_CHARS)
+    _check_text(cells, name, text, MAX_TEXT_CHARS)
     cells.put(name, text.replace("", None))
 
 
@@ -120,7 +124,7 @@ def read_count(cells: Cells, name: str) -> None:
         numbers = digits.zip_with(grouped, text.str.replace(",", ".")).cast(pl.Float64, strict=False)
         whole = numbers.is_finite() & (numbers == numbers.floor())
         cells.reject(name, text.is_not_null() & ~whole.fill_null(False), "is not a whole number")
-        counts = numbers.clip(-1, limits.MAX_COUNT + 1).cast(pl.Int64, strict=False)
+        counts = numbers.clip(-1, MAX_COUNT + 1).cast(pl.Int64, strict=False)
     cells.reject(name, counts < 0, "is negative")
-    cells.reject(name, counts > limits.MAX_COUNT, f"is more than {limits.MAX_COUNT:,}")
+    cells.reject(name, counts > MAX_COUNT, f"is more than {MAX_COUNT:,}")
     cells.put(name, counts)

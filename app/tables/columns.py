@@ -106,8 +106,7 @@ def _workbook(path: Path, layout: Layout) -> Iterator[Block]:
         names = " and ".join(repr(name) for name, _, _ in tables[:2])
         raise TableError(f"The sheets {names} both hold such a table. Save each as a file of its own.")
     _, grid, header = tables[0]
-    for start in range(0, len(grid), ROWS_PER_BLOCK):
-        part = grid.slice(start, ROWS_PER_BLOCK)
+    for part in grid.iter_slices(ROWS_PER_BLOCK):
         yield Block(_pick(part, header), _notes(header.ignored()) + _title_notes(grid, header))
 
 

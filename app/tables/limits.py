@@ -11,7 +11,3 @@ ALWAYS_UNZIPPED_BYTES = 64 << 20
 # A workbook is read whole, with room for every cell of the rectangle that its values span.
 MAX_WORKBOOK_BYTES = 512 << 20
 MAX_WORKBOOK_CELLS = 20_000_000
-MAX_ID_CHARS = 256
-MAX_TEXT_CHARS = 1000
-MAX_COUNT = 1_000_000_000
-MAX_EMBEDDING_SIZE = 4096

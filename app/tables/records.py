@@ -11,7 +11,7 @@ import polars as pl
 from app.tables.batches import TableError
 from app.tables.documents import Unreadable, read_values
 from app.tables.headers import Header, Layout
-from app.tables.surrogates import well_formed
+from app.values import well_formed
 
 RECORDS_PER_FRAME = 20_000
 

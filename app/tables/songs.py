@@ -10,12 +10,19 @@ from typing import Any
 
 import polars as pl
 
-from app.tables import limits
 from app.tables.batches import Batch, TableError
 from app.tables.cells import DETECT, Cells, Dialect, read_id, read_name
 from app.tables.columns import read_columns
 from app.tables.dates import DateReader
 from app.tables.headers import Header, Layout, Row, spelling_of
+from app.values import (
+    MAX_DIMS,
+    MAX_DURATION_S,
+    MAX_ID_CHARS,
+    MAX_TAGS,
+    MAX_URL_CHARS,
+    UUID,
+)
 
 SPELLINGS = {
     "id": "id songid trackid itemid sid song item",
@@ -37,8 +44,6 @@ FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x"], True) | dict.f
     ["false", "f", "no", "n", "0", "0.0"], False
 )
 GENRES_EXAMPLE = 'a list of names, or weights such as {"jazz": 0.8, "blues": 0.2}'
-MAX_TAGS = 500
-UUID = r"^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$"
 
 
 def read_songs(
@@ -100,22 +105,22 @@ def _read_hidden(cells: Cells, name: str) -> None:
 
 def _read_mbid(cells: Cells, name: str) -> None:
     text = cells.optional(name).str.to_lowercase().str.strip_prefix("https://musicbrainz.org/recording/")
-    cells.reject(name, ~text.str.contains(UUID), "is not a MusicBrainz id")
+    cells.reject(name, ~text.str.contains(f"^{UUID.pattern}$"), "is not a MusicBrainz id")
     cells.put(name, text)
 
 
 def _read_duration(cells: Cells, name: str) -> None:
     text = cells.optional(name)
     seconds = text.str.replace(r",(\d{1,2}|\d{4,})$", ".${1}").cast(pl.Float64, strict=False)
-    plausible = seconds.is_between(0, 1e6).fill_null(False)
+    plausible = seconds.is_between(0, MAX_DURATION_S).fill_null(False)
     cells.reject(name, text.is_not_null() & ~plausible, "is not a number of seconds")
     cells.put(name, seconds)
 
 
 def _read_url(cells: Cells, name: str) -> None:
     text = cells.optional(name)
-    wrong = ~text.str.contains(r"^(?i)https?://[^\s/]\P{Cc}*$") | (text.str.len_chars() > 2048)
-    cells.reject(name, wrong, "is not an http or https address of up to 2,048 characters")
+    wrong = ~text.str.contains(r"^(?i)https?://[^\s/]\P{Cc}*$") | (text.str.len_chars() > MAX_URL_CHARS)
+    cells.reject(name, wrong, f"is not an http or https address of up to {MAX_URL_CHARS:,} characters")
     cells.put(name, text)
 
 
@@ -136,7 +141,7 @@ def _read_embedding(cells: Cells, size: int | None) -> int | None:
     finite = vectors.list.eval(pl.element().is_finite().fill_null(False)).list.all()
     cells.reject("embedding", ~finite, "holds NaN, infinity or something that is not a number")
     sizes = vectors.list.len()
-    cells.reject("embedding", sizes > limits.MAX_EMBEDDING_SIZE, f"is over {limits.MAX_EMBEDDING_SIZE} long")
+    cells.reject("embedding", sizes > MAX_DIMS, f"is over {MAX_DIMS} long")
     usable = sizes.filter(cells.frame["fault"].is_null()).drop_nulls()
     if size is None and len(usable):
         size = usable.filter(usable.is_in(usable.mode().implode()))[0]
@@ -180,7 +185,7 @@ def _label(value: Any) -> str:
     if not isinstance(value, str | int) or isinstance(value, bool):
         raise TypeError(value)
     label = str(value).strip()
-    if len(label) > limits.MAX_ID_CHARS or re.search(r"[\x00-\x1f\ufffd\ud800-\udfff]", label):
+    if len(label) > MAX_ID_CHARS or re.search(r"[\x00-\x1f\ufffd\ud800-\udfff]", label):
         raise ValueError(value)
     return label
 

@@ -41,9 +41,8 @@ def read_song_ids(path: Path) -> set[str]:
         sample = peek(file)
         if MISMATCH.search(sample):
             return set(MISMATCH.findall(file.read()))
-        if re.fullmatch(r"[\w\s.:/-]*", sample) and len(sample.split()) == len(
-            re.findall(r"(?m)^ *\S", sample)
-        ):
+        one_word_a_line = all(len(line.split()) <= 1 for line in sample.splitlines())
+        if one_word_a_line and re.fullmatch(r"[\w\s.:/-]*", sample):
             return set(file.read().split())
     songs, rejected = collect(read_songs(path))
     if len(rejected):

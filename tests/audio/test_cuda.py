@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from app.audio.errors import AudioError
-from app.audio.model import GenreModel, import_runtime
+from app.audio.model import GenreModel
+from app.audio.runtime import import_runtime
 from app.audio.synthetic import synthetic_clip
 
 pytestmark = pytest.mark.skipif(

@@ -14,7 +14,8 @@ from typer.testing import CliRunner
 
 from app.audio.errors import AudioError, ModelError
 from app.audio.hearing import Decoders, hear
-from app.audio.model import SHIPPED_MODEL, GenreModel, import_runtime, read_model_info
+from app.audio.model import SHIPPED_MODEL, GenreModel, read_model_info
+from app.audio.runtime import import_runtime
 from app.audio.synthetic import STYLES, synthetic_clip
 from app.cli.classify import classify
 from benchmarks import songs

@@ -51,3 +51,9 @@ def test_a_file_that_is_not_audio(tmp_path):
     (tmp_path / "notes.mp3").write_text("notes")
     with pytest.raises(AudioError, match="not audio"):
         read_tags(tmp_path / "notes.mp3")
+
+
+def test_any_tags_can_be_stored(tmp_path, music):
+    odd = {"title": "x" * 9000, "artist": "Two\nlines", "MUSICBRAINZ_TRACKID": "y" * 9000}
+    tags = read_tags(songs.write(tmp_path / "a.flac", music[:9000], tags=odd))
+    assert (tags.title, tags.artist, tags.mbid) == ("x" * 1000, "Two lines", None)

@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.console.visitor import Visitor
-from tests.fetching.hosts import Host
 
 QUIET = [
     "--disable-gpu",
@@ -43,9 +42,3 @@ def visit(browser, service):
     yield arrive
     for visitor in visitors:
         visitor.leave()
-
-
-@pytest.fixture
-def host():
-    with Host() as server:
-        yield server

@@ -7,14 +7,7 @@ from app.scans.folders import LIST_FILE
 from tests.fetching.hosts import CLIP
 from tests.harness.service import ok, refusal
 from tests.scrobbles.scrobbling import listen, submit
-from tests.subsonic.servers import PASSWORD, Supysonic
-
-
-@pytest.fixture
-def supysonic(tmp_path):
-    server = Supysonic(tmp_path)
-    yield server
-    server.stop()
+from tests.subsonic.servers import PASSWORD
 
 
 @pytest.fixture

@@ -1,60 +1,30 @@
-"""The guides' commands, run as written, on small stand-ins for the reader's own files."""
+"""The three guides, followed from start to end."""
 
 import json
-import os
 import random
-import re
-import subprocess
-import sys
 import zipfile
-from pathlib import Path
 
 from app.audio.synthetic import synthetic_clip
-from tests.subsonic.servers import PASSWORD, Supysonic, UserManager
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def follow(guide, home, env, replacing, typed=""):
-    script = "\n".join(re.findall(r"```sh\n(.*?)```", (DOCS / guide).read_text(), re.S))
-    for written, here in replacing.items():
-        assert written in script
-        script = script.replace(written, here)
-    env = env | {"HOME": str(home), "PATH": f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"}
-    env |= {"no_proxy": "127.0.0.1"}
-    command = ["bash", "-euo", "pipefail", "-c", script]
-    run = subprocess.run(command, cwd=home, env=env, input=typed, capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout + run.stderr
-    return run.stdout
+from tests.docs.following import follow
+from tests.subsonic.servers import PASSWORD, UserManager
 
 
 def test_the_developers_guide(sqlite_service, tmp_path):
-    output = follow(
-        "guide-developers.md", tmp_path, sqlite_service.env, {"http://127.0.0.1:8000": sqlite_service.url}
-    )
+    output = follow("guide-developers.md", tmp_path, sqlite_service)
     assert "The Entertainer" in output
     assert sqlite_service.play_counts("u1") == {"s1": 12, "s3": 1, "s4": 0}
     assert sqlite_service.json("/users/u1/recommendations")["items"] == []
 
 
-def test_the_self_hosting_guide(new_service, tmp_path):
-    service, server = new_service(), Supysonic(tmp_path)
+def test_the_self_hosting_guide(new_service, supysonic, tmp_path):
+    service, server = new_service(), supysonic
     UserManager.add("me", PASSWORD)
     server.add("One", "Two", "Three", "Four")
     home = tmp_path / "home"
     (home / "Downloads").mkdir(parents=True)
     (home / "Music").symlink_to(server.music)
     (home / "Downloads" / "scrobbles.csv").write_text("Artist of One,Album,One,22 May 2024 20:11\n")
-    try:
-        follow(
-            "guide-self-hosting.md",
-            home,
-            service.env,
-            {"http://localhost:4533": server.url},
-            typed=PASSWORD + "\n",
-        )
-    finally:
-        server.stop()
+    follow("guide-self-hosting.md", home, service, {"http://localhost:4533": server.url}, PASSWORD + "\n")
     status = service.json("/status")
     assert (status["songs"], status["plays"]) == (4, 1)
     assert (home / "daily.m3u8").read_text().count("#EXTINF") >= 3
@@ -81,12 +51,7 @@ def test_the_researchers_guide(tmp_path):
         archive.writestr("train_triplets.txt", "".join(rows))
     (tmp_path / "sid_mismatches.txt").write_text(f"ERROR: <{songs[-1]} TRAAAAA000000000AA> A - B != C - D\n")
 
-    follow(
-        "guide-researchers.md",
-        tmp_path,
-        dict(os.environ),
-        {"--out cdnn.onnx": "--out cdnn.onnx --effort 0.01"},
-    )
+    follow("guide-researchers.md", tmp_path, replacing={"--out cdnn.onnx": "--out cdnn.onnx --effort 0.01"})
     assert songs[-1] not in (tmp_path / "reduced" / "plays.tsv").read_text()
     assert "eda-umda" in json.dumps(json.loads((tmp_path / "report.json").read_text()))
     assert (tmp_path / "report.png").stat().st_size

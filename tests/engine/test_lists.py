@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from app.engine import sound
+from app.engine import nearest, sound
 from app.engine.build import build
 from app.engine.colistening import neighbours
 from app.engine.holdout import history_of
@@ -172,9 +172,9 @@ def test_co_listening_cosines_are_exact():
 
 
 def test_the_approximate_index_finds_nearly_all_true_neighbours(monkeypatch):
-    monkeypatch.setattr(sound, "_EXACT_UP_TO", 2000)
+    monkeypatch.setattr(nearest, "_EXACT_UP_TO", 2000)
     vectors = sound.unit(np.random.default_rng(0).normal(size=(8000, 12)).astype(np.float32))
-    found, _ = sound.nearest(vectors, 32, above=0)
+    found, _ = nearest.nearest(vectors, 32, above=0)
     exact = np.argsort(-vectors[1::40] @ vectors.T, axis=1)[:, 1:33]
     assert (
         np.mean([np.isin(true, near).mean() for true, near in zip(exact, found[1::40], strict=True)]) >= 0.95

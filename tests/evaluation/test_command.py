@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from app.audio.model import read_model_info
 from app.audio.synthetic import synthetic_clip
 from app.cli.evaluate import evaluate
+from app.errors import Invalid
 from app.evaluation.dataset import load_dataset
 
 LABELS = read_model_info().labels
@@ -188,9 +189,8 @@ def test_plays_count_as_they_do_in_the_service(tmp_path):
 def test_mistakes_are_explained(planted, arguments, message):
     (planted / "empty.csv").touch()
     (planted / "other.csv").write_text("id,artist\nx,Someone\n")
-    result = run(*arguments)
-    assert result.exit_code != 0
-    assert message in result.stderr
+    with pytest.raises((Invalid, typer.BadParameter), match=message):
+        cli(arguments, standalone_mode=False)
 
 
 def test_the_command_line_starts_without_the_heavy_libraries():

@@ -2,8 +2,9 @@ import numpy as np
 import polars as pl
 import pytest
 
+from app.errors import Invalid
 from app.evaluation.protocols import evaluate_ranking, evaluate_study
-from app.evaluation.splits import EvaluationError, Split, split_at_random, split_by_time
+from app.evaluation.splits import Split, split_at_random, split_by_time
 
 
 def log_of(*rows):
@@ -51,7 +52,7 @@ def test_a_split_by_time_never_learns_from_the_future():
 
 
 def test_a_split_by_time_needs_times():
-    with pytest.raises(EvaluationError, match="no times"):
+    with pytest.raises(Invalid, match="no times"):
         split_by_time(log_of((0, 0, 3), (0, 1, 2)), (1, 2), share=0.2)
 
 
@@ -74,7 +75,7 @@ def test_a_large_log_is_sampled():
 
 
 def test_nothing_to_find_is_an_error():
-    with pytest.raises(EvaluationError, match="Nothing to find"):
+    with pytest.raises(Invalid, match="Nothing to find"):
         evaluate_ranking(Split(log_of((0, 0, 1)), log_of((0, 0, 1)), (1, 2)), in_row_order)
 
 

@@ -91,11 +91,23 @@ class Postgres(Server):
         with psycopg.connect(self.url("postgres")):
             return True
 
-    def new_database(self):
+    def new_database(self, folder=None):
+        """With `folder`, its tables are kept there."""
         name = f"segue_{uuid.uuid4().hex}"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+        if folder:
+            shutil.chown(folder, self.user or os.getuid())
+            self.execute(f"CREATE TABLESPACE {name} LOCATION '{folder}'")
+        self.execute(f"CREATE DATABASE {name} TABLESPACE {name if folder else 'pg_default'}")
         return self.url(name)
+
+    def drop_database(self, url):
+        name = url.rpartition("/")[2]
+        self.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        self.execute(f"DROP TABLESPACE IF EXISTS {name}")
+
+    def execute(self, statement):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
 
 class Redis(Server):

@@ -171,7 +171,7 @@ class Service:
         with engine.connect() as db:
             begin_writing(db)
             for name, table in metadata.tables.items():
-                if name not in ("state", "workers", "schedules"):
+                if name not in ("state", "workers"):
                     db.execute(delete(table))
             db.execute(
                 update(state).values(

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from app.histories.fields import ListenError
 from app.histories.listenbrainz import parse_listen
-from app.histories.listens import Listen, ListenError
+from app.histories.listens import ParsedListen
 from app.histories.reader import read_history
 from app.tables.batches import TableError
 from tests.tables.damage import damaged
@@ -14,7 +15,7 @@ from tests.tables.reading import from_content, zipped
 
 AT = 1400789460
 MBID = "c8864a47-58c0-4001-904f-4f5eb1a4cce3"
-HEARD = Listen(AT, "Zoë", "One, Two", source="")
+HEARD = ParsedListen(AT, "Zoë", "One, Two", source="")
 
 BRAINZ = {"listened_at": AT, "track_metadata": {"artist_name": "Zoë", "track_name": "One, Two"}}
 ACCOUNT = {"endTime": "2014-05-22 20:11", "artistName": "Zoë", "trackName": "One, Two", "msPlayed": 30_000}
@@ -87,7 +88,7 @@ def read(content):
     """The listens, and where the errors are."""
     entries = from_content(read_history, content)
     errors = [(entry.file, entry.line) for entry in entries if isinstance(entry.outcome, ListenError)]
-    return [entry.outcome for entry in entries if isinstance(entry.outcome, Listen)], errors
+    return [entry.outcome for entry in entries if isinstance(entry.outcome, ParsedListen)], errors
 
 
 @pytest.mark.parametrize("name", EXPORTS)

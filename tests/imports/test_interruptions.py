@@ -41,3 +41,13 @@ def test_a_history_resumes_after_the_worker_is_killed(service):
     assert attempts(service, job) == 2
     assert (result["imported"], result["repeats"], result["rejected"]) == (12_000, 0, 1)
     assert service.sql(select(func.count()).select_from(listens))[0] == (12_000,)
+
+
+def test_the_file_sent_last_wins_though_it_is_smaller(new_service):
+    service = new_service(SEGUE_WORKER_PROCESSES="2")
+    songs = "id,title\n" + "".join(f"{n},Old\n" for n in range(5000))
+    for kind, large, small in (("songs", songs, "id,title\n4999,New\n"), ("plays", table(2), "3000,6,9\n")):
+        for response in (send(service, kind, large), send(service, kind, small)):
+            service.finish(response)
+    assert service.json("/songs/4999")["title"] == "New"
+    assert service.play_counts("3000")["6"] == 9

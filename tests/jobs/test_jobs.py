@@ -116,3 +116,13 @@ def test_the_folder_broker_passes_over_a_corrupt_message(tmp_path):
         with pytest.raises(Empty):
             queue.get_nowait()
     assert not list(tmp_path.glob("0_*"))
+
+
+def test_a_new_analysis_does_not_wait_behind_a_backlog(run, monkeypatch):
+    kind, seen = Kind("hear", "unused", queue="gpu"), []
+    monkeypatch.setitem(all_kinds(), kind.name, kind)
+    monkeypatch.setattr(runner, "resolve_name", lambda _: lambda job: seen.append(job.params["n"]))
+    with writing() as db:
+        service.enqueue_many(db, kind, [{"n": n} for n in range(6)])
+    runner.work("test", ["gpu"])
+    assert seen == [0, 5, 1, 4, 2, 3]

@@ -2,8 +2,10 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from sqlalchemy import func, select
@@ -59,10 +61,12 @@ def test_the_service_outlasts_its_broker_and_its_database(new_service, own_serve
             service.get("/readyz"),
             service.post("/plays", json=play),
             service.get("/users/u/recommendations"),
+            service.upload("b", synthetic_clip(1, 0)),
         ):
             assert "database" in refusal(reply, 503)
             assert reply.headers["retry-after"]
         ok(service.get("/healthz"))
+        assert len(list(service.data_dir.glob("storage/audio/*"))) == 1
     finally:
         postgres.start()
     eventually(lambda: service.get("/readyz").is_success)
@@ -71,24 +75,30 @@ def test_the_service_outlasts_its_broker_and_its_database(new_service, own_serve
 
 
 @pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
+def small_disk():
+    # Not under pytest's folder, which PostgreSQL's user cannot enter.
+    disk = Path(tempfile.mkdtemp(prefix="segue-test-"))
     if (
         not shutil.which("mount")
-        or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=30m", "tmpfs", disk]).returncode
+        or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk]).returncode
     ):
         pytest.skip("Mounting a small disk to fill takes root, on Linux.")
     yield disk
     subprocess.run(["umount", "--lazy", disk], check=True)
+    disk.rmdir()
+
+
+def fill(disk):
+    with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
+        while True:
+            filler.write(bytes(4096))
+    return disk / "filler"
 
 
 def test_a_full_disk_refuses_writes_until_there_is_room(small_disk, new_service):
     service = new_service(SEGUE_DATA_DIR=str(small_disk)).wait_for_worker()
     service.play("u", "a")
-    with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
-        while True:
-            filler.write(bytes(4096))
+    filler = fill(small_disk)
     assert "disk is full" in refusal(service.get("/readyz"), 503)
     assert "disk is full" in refusal(service.upload("a", synthetic_clip(0, 0)), 503)
     many = {"plays": [{"user": "u", "song": f"s{n}"} for n in range(10_000)]}
@@ -96,9 +106,29 @@ def test_a_full_disk_refuses_writes_until_there_is_room(small_disk, new_service)
     assert service.play_counts("u") == {"a": 1}
     ok(service.get("/users/u/recommendations"))
 
-    (small_disk / "filler").unlink()
-    ok(service.get("/readyz"))
+    filler.unlink()
+    eventually(lambda: service.get("/readyz").is_success)
     service.finish(service.upload("a", synthetic_clip(0, 0)))
+
+
+def test_postgresql_with_a_full_disk_of_its_own(small_disk, new_service, own_servers):
+    postgres, redis = own_servers
+    url = postgres.new_database(folder=small_disk)
+    service = new_service(SEGUE_DATABASE_URL=url, SEGUE_BROKER_URL=redis.new_database())
+    service.play("u", "a")
+    filler = fill(small_disk)
+    many = {"plays": [{"user": "u", "song": f"s{n}", "id": str(n)} for n in range(10_000)]}
+    for reply in (service.post("/plays", json=many), service.get("/readyz")):
+        assert "disk is full" in refusal(reply, 503)
+        assert reply.headers["retry-after"]
+    assert service.play_counts("u") == {"a": 1}
+
+    filler.unlink()
+    eventually(lambda: service.get("/readyz").is_success)
+    ok(service.post("/plays", json=many))
+    assert service.json("/status")["plays"] == 10_001
+    service.kill()
+    postgres.drop_database(url)
 
 
 def test_a_file_that_hangs_or_kills_its_decoder_fails_alone(new_service):

@@ -1,8 +1,12 @@
 import json
 import re
 import signal
+import socket
+import sqlite3
 import stat
 import subprocess
+import time
+from contextlib import closing
 
 import psutil
 import pytest
@@ -111,3 +115,28 @@ def test_doctor_status_and_keys(service):
     assert "[red]" in service.cli("keys", "list").stdout
     service.cli("keys", "revoke", made["id"])
     refusal(service.client(made["key"]).get("/status"), 401)
+
+
+def test_a_request_under_way_is_finished_before_the_service_stops(new_service):
+    service, body = new_service(options=["--no-worker"]), b'{"plays": [{"user": "u", "song": "s"}]}'
+    head = (
+        f"POST /plays HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {service.key}\r\nExpect: 100-continue\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", service.port), timeout=30) as connection:
+        connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode())
+        assert b"100 Continue" in connection.recv(100)
+        service.process.terminate()
+        time.sleep(1)
+        connection.sendall(body)
+        assert b"200 OK" in connection.recv(1000)
+    assert service.process.wait(30) == 0
+    assert service.start().play_counts("u") == {"s": 1}
+
+
+def test_an_idle_worker_only_renews_its_lease(sqlite_service):
+    with closing(sqlite3.connect(sqlite_service.data_dir / "segue.db")) as db:
+        versions, until = set(), time.monotonic() + 3
+        while time.monotonic() < until:
+            versions.add(db.execute("PRAGMA data_version").fetchone())
+            time.sleep(0.02)
+    assert len(versions) <= 3

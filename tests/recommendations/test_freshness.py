@@ -194,3 +194,5 @@ def test_every_process_agrees_and_a_broken_rebuild_leaves_the_old_snapshot(new_s
     service.restart()
     eventually(lambda: len(listed(service)) == 20)
     assert "cannot be read" in service.log
+    service.settle()
+    assert [path.name for path in snapshots.iterdir()] == [service.json("/status")["snapshot"]["name"]]

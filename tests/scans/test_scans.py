@@ -194,7 +194,7 @@ def test_odd_names_and_bad_files_fail_alone(music):
     assert "empty" in errors["empty.mp3"]
     assert "not audio" in errors["\\xff.flac"]
     assert "No such file" in errors["broken.mp3"]
-    assert set(music.songs()) == {*names[:-1], "caf\ufffd", "x" * 1000}
+    assert set(music.songs()) == {*(name.replace("\n", " ") for name in names[:-1]), "caf\ufffd", "x" * 1000}
     assert music.audio("caf\ufffd").startswith(b"RIFF")
     assert music.scan() == {"files": 9, "rejected": 3, "errors": result["errors"]}
 

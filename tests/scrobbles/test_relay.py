@@ -2,7 +2,6 @@ import time
 from datetime import datetime
 
 import orjson
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import select
@@ -12,16 +11,9 @@ from app.histories.listenbrainz import parse_listen
 from app.scrobbles.outbox import outgoing
 from tests.harness.servers import eventually
 from tests.harness.service import ok, refusal
-from tests.scrobbles.scrobbling import MBID, NOON, Upstream, listen, submit
+from tests.scrobbles.scrobbling import MBID, NOON, listen, submit
 
 RELAY = "/users/ana/connections/listenbrainz"
-
-
-@pytest.fixture
-def upstream():
-    with Upstream() as server:
-        yield server
-        server.shutdown()
 
 
 def relayed_player(service, upstream):
@@ -55,7 +47,7 @@ def test_listens_are_passed_on_once(service, upstream):
 
 def test_listens_outlast_an_outage(service, upstream):
     player = relayed_player(service, upstream)
-    upstream.fault = 503, "", {}
+    upstream.fault = 503, {}
     ok(submit(player, listen("a")))
     assert relay_of(service)["state"] == "failing"
     ok(submit(player, listen("b", NOON + 300)))
@@ -67,15 +59,15 @@ def test_listens_outlast_an_outage(service, upstream):
 
 def test_only_listenbrainz_itself_can_make_a_listen_leave_the_queue(sqlite_service, upstream):
     player = relayed_player(sqlite_service, upstream)
-    upstream.fault = 429, "{}", {"X-RateLimit-Reset-In": "900"}
+    upstream.fault = 429, {"X-RateLimit-Reset-In": "900"}
     started = time.time()
     ok(submit(player, listen("a")))
     assert datetime.fromisoformat(relay_of(sqlite_service)["next_at"]).timestamp() >= started + 900
     for fault in [
-        (200, "<html>Sign in to this network</html>", {}),
-        (400, "<html>Plain HTTP was sent to an HTTPS port</html>", {}),
-        (404, "", {}),
-        (302, "", {"Location": f"{upstream.url}/elsewhere"}),
+        (200, {}, b"<html>Sign in to this network</html>"),
+        (400, {}, b"<html>Plain HTTP was sent to an HTTPS port</html>"),
+        (404, {}),
+        (302, {"Location": f"{upstream.url}/elsewhere"}),
     ]:
         upstream.fault = fault
         assert sqlite_service.finish(sqlite_service.post(f"{RELAY}/sync"))["result"]["error"]
@@ -122,7 +114,7 @@ def test_a_listener_cannot_aim_the_relay_at_a_private_address(sqlite_service, up
     player = sqlite_service.client(sqlite_service.new_key(user="ana"))
     unlisted = {"url": f"http://localhost:{upstream.server_port}", "token": upstream.token}
     assert "not a public address" in refusal(player.put(RELAY, json=unlisted), 422)
-    assert upstream.calls == 0
+    assert upstream.asked == []
 
 
 def test_what_listenbrainz_would_refuse_is_mended():

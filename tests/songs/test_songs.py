@@ -116,3 +116,17 @@ def test_embeddings_of_another_length_need_the_old_ones_removed(service):
 )
 def test_bad_fields_are_refused_with_the_cause(sqlite_service, body, cause):
     assert cause in refusal(sqlite_service.put("/songs/s", content=body), 422)
+
+
+def test_a_password_in_a_link_is_only_for_those_who_may_edit_the_song(sqlite_service, host):
+    service, link = sqlite_service, f"http://shop:s@same@127.0.0.1:{host.port}/a@b.mp3"
+    service.add_song("s", audio_url=link)
+    assert ok(service.client(service.new_key("write")).get("/songs/s"))["audio_url"] == link
+    for key in (service.new_key("read"), service.new_key("write", "u")):
+        for path in (
+            "/songs",
+            "/songs/s",
+            *(f"/users/u/recommendations?format={f}" for f in ("m3u8", "jspf")),
+        ):
+            text = service.client(key).get(path).text
+            assert f"{host.url}/a@b.mp3" in text and "same" not in text, path

@@ -2,10 +2,7 @@
 
 import hashlib
 import io
-import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
 
 import httpx
 import soundfile
@@ -19,6 +16,7 @@ from supysonic.web import create_application
 from werkzeug.serving import make_server
 
 from app.audio.synthetic import synthetic_clip
+from tests.harness.loopback import Loopback
 
 PASSWORD = "sésame & open"
 SUBSONIC = "/users/ana/connections/subsonic"
@@ -130,24 +128,25 @@ def failure(code, message="No."):
     return {"status": "failed", "error": {"code": code, "message": message}}
 
 
-class StandIn(ThreadingHTTPServer):
+class StandIn(Loopback):
     """It lists `tracks`. `faults` holds, by method, a function of the query that may answer in its place:
     with the fields of a Subsonic answer, or with a (status, headers, body)."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), StandInHandler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__()
         self.tracks, self.playlists, self.faults, self.calls = [], {}, {}, []
         self.password, self.page_size, self.keeps_comments = PASSWORD, 500, True
         self.audio = synthetic_clip(0, 0, seconds=3)
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
-    def stop(self):
-        self.shutdown()
-        self.server_close()
+    def answer(self, request):
+        answer = self.call(
+            request.path.removeprefix("/rest/").removesuffix(".view"), request.query, request.lists
+        )
+        if isinstance(answer, dict):
+            return {"subsonic-response": {"status": "ok", "version": "1.16.1"} | answer}
+        return answer
 
-    def answer(self, method, lists):
-        query = {name: values[0] for name, values in lists.items()}
+    def call(self, method, query, lists):
         self.calls.append((method, query))
         expected = hashlib.md5((self.password + query.get("s", "")).encode()).hexdigest()
         by_key = query.get("apiKey") == "the-key" and not query.keys() & {"u", "p", "t", "s"}
@@ -188,23 +187,3 @@ class StandIn(ThreadingHTTPServer):
 
     def called(self, method):
         return [query for name, query in self.calls if name == method]
-
-
-class StandInHandler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        url = urlsplit(self.path)
-        answer = self.server.answer(
-            url.path.removeprefix("/rest/").removesuffix(".view"), parse_qs(url.query)
-        )
-        if isinstance(answer, dict):
-            body = json.dumps({"subsonic-response": {"status": "ok", "version": "1.16.1"} | answer})
-            answer = 200, {"Content-Type": "application/json"}, body.encode()
-        status, headers, body = answer
-        self.send_response(status)
-        for name, value in ({"Content-Length": len(body)} | headers).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass

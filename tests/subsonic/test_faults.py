@@ -1,5 +1,7 @@
 """Servers that are old, odd, busy or down, and logins that are wrong."""
 
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -194,3 +196,11 @@ def test_erasing_a_listener_forgets_their_login(service, stand_in):
     connect(service, stand_in)
     ok(service.delete("/users/ana"))
     assert service.sql(connections.select()) == []
+
+
+@given(st.sampled_from(["", "http://", "https://a", "http://[", "http://a:"]), st.text(st.characters()))
+def test_any_text_is_refused_or_is_an_address_in_its_one_spelling(start, rest):
+    """Schemathesis cannot try addresses, as the route would call them. Nothing is called here."""
+    with suppress(ValidationError):
+        url = SubsonicLogin(url=start + rest, api_key="k").url
+        assert url.startswith(("http://", "https://")) and b"\0" not in url.encode()

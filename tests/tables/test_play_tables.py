@@ -137,7 +137,7 @@ def test_a_bad_record_or_cell_fails_alone_in_other_formats():
     assert (len(rows), list(rejected)) == (3, [1, 3])
     assert plays("user,song,plays\nana,s,\n") == ([], {2: "plays is empty."})
     assert list(plays(workbook(a=[[], ["user", "song", "plays"], [], ["ana", "s", -1]]))[1]) == [4]
-    assert list(plays(CLEAN.encode() + b"Zo\xeb,s,1\n")[1]) == [4]
+    assert list(plays(CLEAN.encode() + b"Zo\xeb,s,1\n", dialect=Dialect("utf-8"))[1]) == [4]
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,12 @@ from datetime import date
 
 import polars as pl
 import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from app.tables.batches import TableError
 from app.tables.cells import Dialect
+from app.values import tidy_name
 from tests.tables.reading import parquet, songs, workbook
 
 SONG = {
@@ -40,7 +43,8 @@ def test_a_table_reads_the_same_however_it_was_saved(form):
     ("name", "encoding"),
     [
         ("Björk", "cp1252"),
-        ("Mylène Farmer", "cp1252"),
+        ("Mylène Farmer – Désenchantée", "cp1252"),
+        ("宇多田ヒカル", "cp932"),
         ("Czesław Niemen – Dziwny jest ten świat", "cp1250"),
         ("Кино Группа крови", "cp1251"),
         ("Vaë Vénâ-Reçféfü", "utf-8"),
@@ -51,14 +55,21 @@ def test_names_survive_their_encoding(name, encoding):
     assert songs(f"id,artist\ns,{name}\n".encode(encoding)) == ([{"id": "s", "artist": name}], {})
 
 
-def test_an_unclear_encoding_is_asked_for():
-    table = "id,artist\ns,宇多田ヒカル\n".encode("cp932")
-    with pytest.raises(TableError, match="set `encoding`"):
-        songs(table)
-    assert songs(table, dialect=Dialect(encoding="cp932"))[0][0]["artist"] == "宇多田ヒカル"
+def test_the_caller_can_name_the_encoding():
+    table = "id,artist\ns,Motörhead\n".encode("mac_roman")
+    assert songs(table, dialect=Dialect(encoding="mac_roman"))[0][0]["artist"] == "Motörhead"
     for wrong in ("klingon", "hex", "utf-16", "idna"):
         with pytest.raises(TableError, match=wrong):
             songs(table, dialect=Dialect(encoding=wrong))
+
+
+@given(
+    st.text(st.characters(categories=["L", "So"]), min_size=1).map(tidy_name),
+    st.sampled_from(["utf-8", "utf-16"]),
+)
+def test_unicode_is_never_taken_for_anything_else(name, encoding):
+    assume("\ufffd" not in name)
+    assert songs(f"id,artist\ns,{name}\n".encode(encoding)) == ([{"id": "s", "artist": name}], {})
 
 
 def test_the_first_accent_may_come_late_in_a_file():

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.errors import Invalid
 from training.clips import Clip, assign_folds, clips_to_score, read_clips, split_at_random
-from training.errors import TrainingError
 
 
 def test_subfolders_are_labels(folder):
@@ -50,7 +50,7 @@ def test_a_manifest_as_a_spreadsheet_saves_it(manifest, tmp_path):
     ],
 )
 def test_a_faulty_manifest_names_the_cause(manifest, text, cause):
-    with pytest.raises(TrainingError, match=cause):
+    with pytest.raises(Invalid, match=cause):
         manifest(text)
 
 

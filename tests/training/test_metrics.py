@@ -1,15 +1,8 @@
 import numpy as np
 import pytest
 from scipy.special import softmax
-from scipy.stats import binomtest
 
-from training.metrics import best_sharpness, calibration_error, confusion, wilson_interval
-
-
-@pytest.mark.parametrize(("hits", "total"), [(237, 290), (0, 10), (5, 5)])
-def test_the_interval_agrees_with_scipy(hits, total):
-    expected = binomtest(hits, total).proportion_ci(method="wilson")
-    assert wilson_interval(hits, total) == pytest.approx(tuple(expected), abs=1e-4)
+from training.metrics import best_sharpness, calibration_error, confusion
 
 
 def test_calibration_error_of_a_worked_example():

@@ -12,10 +12,10 @@ from app.audio.features import log_mel
 from app.audio.fragments import read_fragments
 from app.audio.model import GenreModel
 from app.audio.synthetic import synthetic_clip
+from app.errors import Invalid
 from training import cache, checkpoints, export, pipeline, recipes
 from training.cli import cli
 from training.clips import Clip, read_clips
-from training.errors import TrainingError
 from training.networks.cdnn import Cdnn
 from training.networks.duet import Duet
 from training.networks.musicnn import Musicnn
@@ -45,13 +45,13 @@ def test_a_network_learns_a_users_labels_and_can_be_served(folder, tmp_path, net
     rows = [f"{clip.path},{clip.label}" for clip in read_clips(folder) if clip.path.suffix == ".wav"]
     (tmp_path / "clips.csv").write_text("\n".join(["path,label", *rows]))
     report = run("score", tmp_path / "clips.csv", "--model", out)
-    assert "Accuracy: 100.0% (10 of 10;" in report
+    assert "Accuracy: 100.0% (10 of 10; 95% interval 72.2% to 100.0%)" in report
     assert "| füzz | 0 | 5 |" in report
 
 
 def test_the_last_network_can_be_exported_again(folder, tmp_path):
     first, second = tmp_path / "first.onnx", tmp_path / "second.onnx"
-    with pytest.raises(TrainingError, match="no finished network"):
+    with pytest.raises(Invalid, match="no finished network"):
         run("export", "--out", second, "--work", tmp_path)
     run(
         "fit", folder, "--network", "cdnn", "--effort", 0.005, "--float32", "--out", first, "--work", tmp_path
@@ -137,7 +137,7 @@ def test_an_export_that_disagrees_with_torch_is_not_written(examples, tmp_path):
             return means[:, :2] * (-1 if torch.onnx.is_in_onnx_export() else 1), means
 
     options = {"name": "fickle", "labels": "ab", "sharpness": 1, "sample": examples.sample(4), "int8": False}
-    with pytest.raises(TrainingError, match="disagrees with torch"):
+    with pytest.raises(Invalid, match="disagrees with torch"):
         export.export(Fickle(), tmp_path / "model.onnx", **options)
     assert not list(tmp_path.iterdir())
 
@@ -171,7 +171,7 @@ def test_other_weights_than_the_published_ones_are_refused(tmp_path):
     (tmp_path / "wheel/musicnn/MSD_musicnn/.data-00000-of-00001").write_text("other")
     archive = shutil.make_archive(tmp_path / "wheel", "zip", tmp_path / "wheel")
     shutil.move(archive, tmp_path / "musicnn-0.1.0-py3-none-any.whl")
-    with pytest.raises(TrainingError, match="published weights"):
+    with pytest.raises(Invalid, match="published weights"):
         musicnn_weights(tmp_path)
 
 
@@ -185,7 +185,7 @@ def test_other_weights_than_the_published_ones_are_refused(tmp_path):
 )
 def test_data_that_cannot_be_trained_on_is_refused(folder, tmp_path, pattern, options, cause):
     clips = [clip for clip in read_clips(folder) if clip.path.match(pattern)]
-    with pytest.raises(TrainingError, match=cause):
+    with pytest.raises(Invalid, match=cause):
         pipeline.train(
             clips,
             tmp_path / "m.onnx",

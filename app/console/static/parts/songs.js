@@ -12,7 +12,7 @@ const REASONS = {
   sounds_like: "Sounds like",
   same_artist: "Same artist as",
   taste_profile: "Fits the taste profile",
-  popular: "Popular with listeners",
+  popular: "A popular or varied pick",
 };
 
 export const genreTag = (genre) => genre && h("span.genre", { "--hue": hueOf(genre) }, genre);

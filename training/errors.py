@@ -1,2 +1,0 @@
-class TrainingError(ValueError):
-    """The data or the options do not allow training. The message is meant for the user."""
