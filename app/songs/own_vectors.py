@@ -84,7 +84,7 @@ class OwnVectors:
 def pack_genres(genres: Mapping[str, float]) -> bytes:
     labels = read_model_info(get_settings().model).labels
     places = {label.casefold(): place for place, label in enumerate(labels)}
-    weights = np.zeros(len(labels))
+    weights = [0.0] * len(labels)
     for genre, weight in genres.items():
         if genre.casefold() not in places:
             raise Invalid(
@@ -93,7 +93,8 @@ def pack_genres(genres: Mapping[str, float]) -> bytes:
         if not 0 <= weight <= MAX_MAGNITUDE:
             raise Invalid(f"The weight of {genre!r} must be a finite number, 0 or more.")
         weights[places[genre.casefold()]] += weight
-    if not weights.any():
+    if not (total := sum(weights)):
         raise Invalid("Every genre weight is 0. Leave `genres` out where they are unknown.")
     # Weights that already sum to 1 are stored as given, so that an export imports to the same bytes.
-    return pack(weights if abs(weights.sum() - 1) < 1e-4 else weights / weights.sum())
+    divisor = 1 if abs(total - 1) < 1e-4 else total
+    return pack([weight / divisor for weight in weights])

@@ -4,10 +4,11 @@ import json
 import math
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import orjson
 import polars as pl
 
 from app.tables.batches import Batch, TableError
@@ -181,6 +182,7 @@ def _structure(cell: Any) -> Any:
     return re.split(r"[;|]" if re.search(r"[;|]", cell) else ",", cell)
 
 
+@lru_cache(maxsize=10_000, typed=True)
 def _label(value: Any) -> str:
     if not isinstance(value, str | int) or isinstance(value, bool):
         raise TypeError(value)
@@ -200,7 +202,7 @@ def _provider_ids(value: Any) -> str | None:
     if not isinstance(value, dict):
         raise TypeError(value)
     ids = {_label(provider): _label(track) for provider, track in value.items() if track is not None}
-    return json.dumps(ids) if ids else None
+    return orjson.dumps(ids).decode() if ids else None
 
 
 def _genres(value: Any, *, known: set[str], unknown: set[str]) -> str | None:
@@ -215,7 +217,7 @@ def _genres(value: Any, *, known: set[str], unknown: set[str]) -> str | None:
     weights = {_label(name): float(weight) for name, weight in value.items() if weight is not None}
     if not all(0 <= weight < math.inf for weight in weights.values()):
         raise ValueError(value)
-    return json.dumps(weights) if any(weights.values()) else None
+    return orjson.dumps(weights).decode() if any(weights.values()) else None
 
 
 READERS: dict[str, Callable[[Cells, str], None]] = {
