@@ -1,5 +1,6 @@
 """Keeping the row that serving reads, for each listener and song, in step with the listens."""
 
+import time
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
@@ -37,7 +38,8 @@ def recount(db: Connection, pairs: Collection[Pair]) -> None:
         "song_key": [row.song_key for row in rows],
         "listens": [row.listens - echoes.get((row.user_key, row.song_key), 0) for row in rows],
         "skips": [row.skips for row in rows],
-        "last_played": [int(row.last_played or 0) for row in rows],
+        # A phone whose clock runs years ahead must not leave a song "just played" for those years.
+        "last_played": [int(min(row.last_played or 0, time.time())) for row in rows],
     }
     upsert(db, plays, columns, update=_new_totals)
     mark_played(db, {row.song_key for row in rows if row.listens})

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 from sqlalchemy import func, select
 
@@ -16,6 +17,14 @@ def test_retries_count_once_and_bare_plays_each_count(service):
     service.play("u", "timed", at="2026-05-01T14:00:00+02:00", id="event-2")
     assert service.play_counts("u") == {"timed": 1, "named": 1, "bare": 2}
     assert service.json("/status")["plays"] == 4
+
+
+def test_a_play_dated_in_the_future_counts_once_and_as_played_now(sqlite_service):
+    before = datetime.now(UTC).replace(microsecond=0)
+    sqlite_service.play("u", "s", "s", at="2100-01-01T00:00:00Z")
+    [song] = sqlite_service.json("/users/u/export")["songs"]
+    assert song["plays"] == 1
+    assert before <= datetime.fromisoformat(song["last_played"]) <= datetime.now(UTC)
 
 
 def test_an_unfinished_short_play_is_a_skip(service):
