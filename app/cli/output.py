@@ -42,7 +42,7 @@ def print_records(records: Iterable[Mapping[str, Any]], *fields: str) -> None:
 
 
 def print_facts(facts: Mapping[str, Any]) -> None:
-    """A line for each, nested ones too."""
+    """A line for each that has a value, nested ones too."""
     print_table(["", ""], _flatten(facts))
 
 
@@ -53,7 +53,7 @@ def _flatten(facts: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from _flatten(value, f"{label} ")
         elif isinstance(value, list):
             yield label, ", ".join(map(str, value))
-        else:
+        elif value is not None:
             yield label, f"{value:,}" if type(value) is int else value
 
 

@@ -1,7 +1,7 @@
 from app.jobs.kinds import Kind
 
-EXPORT = Kind("export", "app.exports.writing:export")
-RESTORE = Kind("import-backup", "app.exports.restoring:restore")
+EXPORT = Kind("export", "app.exports.writing:export", for_admins=True)
+RESTORE = Kind("import-backup", "app.exports.restoring:restore", for_admins=True)
 
 
 def archive_name(job_id: int) -> str:

@@ -27,7 +27,7 @@ def _clip_kind(scheme: str, on_failure: str) -> Kind:
 ANALYSE_URL = _clip_kind("url", ON_FAILURE)
 ANALYSE_7DIGITAL = _clip_kind("7digital", "app.fetching.manifest:record_failure")
 ANALYSE_DEEZER = _clip_kind("deezer", "app.fetching.manifest:record_failure")
-FETCH = Kind("fetch", "app.fetching.lookup:fetch_from_providers")
+FETCH = Kind("fetch", "app.fetching.lookup:fetch_from_providers", for_admins=True)
 
 
 def _fetch_for_new_songs(checked: list[Any] | None) -> list[Any] | None:

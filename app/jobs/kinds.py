@@ -21,6 +21,8 @@ class Kind:
     patience: float = 5
     # `module:function`, called with the transaction and the job's row when it fails or is cancelled.
     on_failure: str | None = None
+    # Only an admin can start it, so only an admin may cancel it or start it again.
+    for_admins: bool = False
 
 
 @dataclass(frozen=True)

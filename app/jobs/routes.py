@@ -1,15 +1,19 @@
 from typing import Annotated
 
 from fastapi import Response
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from app.api.fields import Name, RowId
 from app.api.guard import CurrentCaller, allow, make_router
 from app.api.paging import Page, Paging
 from app.db.connections import reading, writing
+from app.db.tables import Record
+from app.errors import Forbidden
 from app.jobs import service
+from app.jobs.registry import all_kinds
 from app.jobs.schemas import JobReply, JobState, accepted
 from app.jobs.tables import jobs
+from app.keys.callers import Caller
 
 router = make_router("Jobs")
 
@@ -44,7 +48,7 @@ def get_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
 def cancel_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
     """Stop a job. What it has already stored stays."""
     with writing() as db:
-        service.cancel(db, service.get_job(db, job, user_key=caller.user_key))
+        service.cancel(db, _to_change(db, job, caller))
         return JobReply.of(service.get_job(db, job))
 
 
@@ -53,5 +57,12 @@ def cancel_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
 def retry_job(job: Annotated[int, RowId], caller: CurrentCaller, response: Response) -> JobReply:
     """Run a failed or cancelled job again, from its start."""
     with writing() as db:
-        service.retry(db, service.get_job(db, job, user_key=caller.user_key))
+        service.retry(db, _to_change(db, job, caller))
         return accepted(service.get_job(db, job), response)
+
+
+def _to_change(db: Connection, job_id: int, caller: Caller) -> Record:
+    job = service.get_job(db, job_id, user_key=caller.user_key)
+    if (kind := all_kinds().get(job.kind)) and kind.for_admins and not caller.has("admin"):
+        raise Forbidden(f"Only an admin key can cancel or retry a job of the kind {job.kind}.")
+    return job

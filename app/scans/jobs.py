@@ -13,7 +13,7 @@ from app.jobs.tables import jobs
 from app.scans.folders import get_scan_settings, music_folders
 from app.songs.audio import file_audio
 
-SCAN = Kind("scan", "app.scans.handler:scan")
+SCAN = Kind("scan", "app.scans.handler:scan", for_admins=True)
 
 
 def request_scan(db: Connection, folders: list[Path], only: Path | None = None) -> Record:

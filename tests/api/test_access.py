@@ -75,6 +75,17 @@ def test_a_listener_sees_and_changes_nothing_of_another(service):
     ok(other.post("/plays", json={"plays": [{"user": "other", "song": "s"}]}))
 
 
+def test_a_write_key_cannot_cancel_or_retry_what_it_could_not_start(sqlite_service):
+    service = sqlite_service
+    writer = service.client(service.new_key("write"))
+    export, rebuild = (service.finish(service.post(path))["id"] for path in ("/exports", "/rebuilds"))
+    for method, path in (("DELETE", ""), ("POST", "/retry")):
+        assert "admin key" in refusal(writer.request(method, f"/jobs/{export}{path}"), 403)
+        # Let in, to learn that the job has ended.
+        refusal(writer.request(method, f"/jobs/{rebuild}{path}"), 409)
+        refusal(service.client(service.key).request(method, f"/jobs/{export}{path}"), 409)
+
+
 def test_keys_are_stored_hashed_and_never_listed_or_logged(sqlite_service):
     key = sqlite_service.new_key()
     ok(sqlite_service.client(key).get("/status"))
