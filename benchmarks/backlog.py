@@ -37,15 +37,17 @@ def measure(stack, paths, count, bare_s):
         def state(job):
             return service.json(f"/jobs/{job['id']}")["state"]
 
-        def drain(last, meanwhile):
-            while state(last) != "succeeded":
+        def drain(meanwhile):
+            pages = [f"/jobs?kind=analyse&n=1&state={open_state}" for open_state in ("queued", "running")]
+            while any(service.json(page)["items"] for page in pages):
                 meanwhile()
                 time.sleep(0.1)
 
         jobs = upload_all("a")
         worker = service.add_worker()
         eventually(lambda: state(jobs[0]) != "queued")
-        queued_s = seconds(drain, jobs[-1], lambda: None) / count
+        queued_s = seconds(drain, lambda: None) / count
+        assert service.json("/status")["analysed"] == count
         idle_s = statistics.median(classify() for _ in range(20))
 
         worker.terminate()
@@ -53,7 +55,7 @@ def measure(stack, paths, count, bare_s):
         jobs, busy = upload_all("b"), []
         service.add_worker(SEGUE_WORKER_PROCESSES="2")
         eventually(lambda: state(jobs[0]) == "succeeded")
-        drain(jobs[-1], lambda: busy.append(classify()))
+        drain(lambda: busy.append(classify()))
     print(
         f"| {stack} | {1 / bare_s:.1f} | {1 / queued_s:.1f} | {bare_s / queued_s:.0%} "
         f"| {1000 * (idle_s - bare_s):.0f} ms | {1000 * max(busy):.0f} ms |"
