@@ -110,7 +110,7 @@ def _catalogue(table: pl.DataFrame, source: Path, labels: Sequence[str], note: N
     # As in the service, the genres that a table gives outrank the model's.
     for row, given in zip(*filled("genres"), strict=True):
         try:
-            genres[row] = unpack(pack_genres(json.loads(given)))
+            genres[row] = unpack(pack_genres(json.loads(given), labels))
         except Invalid as error:
             raise Invalid(f"The song {table['id'][int(row)]!r}: {error}") from error
     absent = pl.repeat(None, len(table), eager=True)

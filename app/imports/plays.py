@@ -103,10 +103,11 @@ class _Writer:
         for chunk in unwritten.iter_slices(size):
             with self.job.chunk() as db:
                 write(db, chunk)
-                if self.job.done < LARGE_IMPORT <= self.job.done + int(chunk["rows"].sum()):
+                done = self.job.done + int(chunk["rows"].sum())
+                if self.job.done < LARGE_IMPORT <= done:
                     for table in (plays, songs, users):
                         announce_growth(db, table)
-                self.job.done += int(chunk["rows"].sum())
+                self.job.done = done
                 self.job.checkpoint = {
                     "polars": pl.__version__,
                     "done": self.job.done,

@@ -13,6 +13,7 @@ from app.errors import Conflict, Invalid, NotFound
 from app.listeners.service import ensure_users, find_users
 from app.mixes.schemas import READY_MADE, Definition
 from app.mixes.tables import mixes
+from app.songs.service import no_such_song
 from app.subsonic.service import update_playlists
 from app.units import HOUR_S
 
@@ -109,4 +110,4 @@ def _check(definition: Definition) -> None:
     from app.recommendations.service import recommend
 
     if unknown := recommend(None, definition.query)["unknown_songs"]:
-        raise Invalid(f"There is no song {unknown[0]!r}. Ids are compared exactly; GET /songs?q= searches.")
+        raise Invalid(no_such_song(unknown[0]))

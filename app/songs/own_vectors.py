@@ -1,7 +1,8 @@
 """The embeddings and genres that users give with their songs."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,11 +33,15 @@ class OwnVectors:
         self._dims: int | None = self._space.dims if self._space else None
         self._blobs: dict[Part, dict[str, bytes | None]] = {"embedding": {}, "genres": {}}
 
+    @cached_property
+    def _labels(self) -> list[str]:
+        return list(read_model_info(get_settings().model).labels)
+
     def take(self, song: Mapping[str, Any]) -> None:
         """Raises `Invalid`, and takes nothing, if either vector is unusable."""
         taken: dict[Part, bytes | None] = {}
         if "genres" in song:
-            taken["genres"] = pack_genres(song["genres"]) if song["genres"] else None
+            taken["genres"] = pack_genres(song["genres"], self._labels) if song["genres"] else None
         if "embedding" in song:
             given = song["embedding"]
             taken["embedding"] = None if given is None else self._pack_embedding(given)
@@ -53,12 +58,11 @@ class OwnVectors:
             add_space(self._db, name, labels=None, dims=self._dims, imported=True)
             self._store(name, "embedding", embeddings)
         if genres:
-            labels = list(read_model_info(get_settings().model).labels)
-            name = f"imported-genres-{uuid.uuid5(uuid.NAMESPACE_OID, repr(labels)).hex[:8]}"
+            name = f"imported-genres-{uuid.uuid5(uuid.NAMESPACE_OID, repr(self._labels)).hex[:8]}"
             for space in list_spaces(self._db):
                 if space.imported and space.labels and space.name != name:
                     drop_vectors(self._db, space.name, genres)
-            add_space(self._db, name, labels=labels, dims=None, imported=True)
+            add_space(self._db, name, labels=self._labels, dims=None, imported=True)
             self._store(name, "genres", genres)
 
     def _store(self, space: str, part: Part, blobs: Mapping[int, bytes | None]) -> None:
@@ -81,8 +85,7 @@ class OwnVectors:
         return pack(vector)
 
 
-def pack_genres(genres: Mapping[str, float]) -> bytes:
-    labels = read_model_info(get_settings().model).labels
+def pack_genres(genres: Mapping[str, float], labels: Sequence[str]) -> bytes:
     places = {label.casefold(): place for place, label in enumerate(labels)}
     weights = [0.0] * len(labels)
     for genre, weight in genres.items():

@@ -18,8 +18,12 @@ is_listed = ~(songs.c.hidden | songs.c.missing | songs.c.deleted)
 def get_song(db: Connection, song_id: str) -> Record:
     song = db.execute(select(songs).where(songs.c.id == song_id, ~songs.c.deleted)).first()
     if song is None:
-        raise NotFound(f"There is no song {song_id!r}. Ids are compared exactly; GET /songs?q= searches.")
+        raise NotFound(no_such_song(song_id))
     return song
+
+
+def no_such_song(song_id: str) -> str:
+    return f"There is no song {song_id!r}. Ids are compared exactly; GET /songs?q= searches."
 
 
 def find_songs(db: Connection, ids: Collection[str]) -> dict[str, int]:
