@@ -9,19 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
-from app.engine import holdout, metrics
-from app.engine.blend import GROUPS, SIGNALS
-from app.engine.build import Fitter
-from app.engine.eda import fit_profiles
-from app.engine.fitting import fit_blend
-from app.engine.history import weigh
-from app.engine.hybrid import SHORTLIST, Taste, shortlist
-from app.engine.inputs import NONE
-from app.engine.ratings import rate_matrix
-from app.engine.sound import pearson_form
-from app.engine.stopwatch import Stopwatch
-from app.evaluation.dataset import load_dataset
-from app.evaluation.splits import count_plays
+from segue.admin.evaluation.dataset import load_dataset
+from segue.admin.evaluation.splits import count_plays
+from segue.engine import holdout, metrics
+from segue.engine.blend import GROUPS, SIGNALS
+from segue.engine.build import Fitter
+from segue.engine.eda import fit_profiles
+from segue.engine.fitting import fit_blend
+from segue.engine.history import weigh
+from segue.engine.hybrid import SHORTLIST, Taste, shortlist
+from segue.engine.inputs import NONE
+from segue.engine.ratings import rate_matrix
+from segue.engine.sound import pearson_form
+from segue.engine.stopwatch import Stopwatch
 from tests.engine.planted import plant
 
 SETS = {"lastfm-gtzan": "songs.csv", "lastfm-2k": "songs.parquet", "msd-10k": None}

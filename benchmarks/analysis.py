@@ -15,18 +15,18 @@ import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
-from app.audio.constants import BANDS, FRAGMENT_SAMPLES, HOP, SAMPLE_RATE, WINDOW
-from app.audio.fragments import CLIP_FRAGMENTS
-from app.audio.model import GenreModel
-from app.audio.synthetic import synthetic_clip
 from benchmarks import songs
-from training.networks.duet import Duet
+from segue.audio.constants import BANDS, FRAGMENT_SAMPLES, HOP, SAMPLE_RATE, WINDOW
+from segue.audio.fragments import CLIP_FRAGMENTS
+from segue.audio.model import GenreModel
+from segue.audio.synthetic import synthetic_clip
+from segue_training.networks.duet import Duet
 
 RATE = 44_100
 # VmHWM starts afresh in a new program, where getrusage would inherit this process's peak.
 PEAK_MEMORY = """
 import pathlib, sys
-from app.audio.model import GenreModel
+from segue.audio.model import GenreModel
 GenreModel(device="cpu").analyse(pathlib.Path(sys.argv[1]))
 print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
 """

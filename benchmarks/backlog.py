@@ -7,10 +7,10 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from app.audio.model import GenreModel
 from benchmarks import songs
 from benchmarks.analysis import thirty_seconds
 from benchmarks.stacks import STACKS, running
+from segue.audio.model import GenreModel
 from tests.harness.servers import eventually
 from tests.harness.service import ok
 

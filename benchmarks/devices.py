@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from app.audio.features import log_mel
-from app.audio.fragments import read_fragments
-from app.audio.model import GenreModel
-from training.cache import MAX_FRAGMENTS, Examples
-from training.recipes import Run, train_duet
+from segue.audio.features import log_mel
+from segue.audio.fragments import read_fragments
+from segue.audio.model import GenreModel
+from segue_training.cache import MAX_FRAGMENTS, Examples
+from segue_training.recipes import Run, train_duet
 
 
 def seconds(work):

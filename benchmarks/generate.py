@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from app.audio.model import read_model_info, softmax
+from segue.audio.model import read_model_info, softmax
 
 DIMS = 64
 CLUSTER = 400

@@ -49,7 +49,7 @@ def cpu_seconds(roots: list[psutil.Process]) -> float:
 def timed_import(service: Service, path: Path, servers: list[psutil.Process]) -> tuple[float, ...]:
     """From the start of `segue import plays`, upload included, to its end."""
     reads, writes, peak = [], [], 0
-    workers = service.processes_of("workers.consumer")
+    workers = service.processes_of("segue_workers.consumer")
     started, cpu = time.perf_counter(), cpu_seconds(servers)
     with ThreadPoolExecutor(1) as thread:
         command = thread.submit(

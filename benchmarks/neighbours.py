@@ -6,8 +6,8 @@ from pathlib import Path
 import librosa
 import numpy as np
 
-from app.audio.model import GenreModel
-from training.clips import clips_to_score, read_clips
+from segue.audio.model import GenreModel
+from segue_training.clips import clips_to_score, read_clips
 
 NEIGHBOURS = 10
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import optimize, sparse
 from threadpoolctl import threadpool_limits
 
-from app.engine.eda import METHODS, fit_profiles
-from app.engine.eda_models import GRID
+from segue.engine.eda import METHODS, fit_profiles
+from segue.engine.eda_models import GRID
 
 SONGS = 50_000
 LABELS = 10

@@ -12,13 +12,13 @@ from implicit.als import AlternatingLeastSquares
 from scipy import linalg, sparse
 from threadpoolctl import threadpool_limits
 
-from app.engine import metrics
-from app.engine.inputs import NONE, Catalogue
-from app.evaluation.dataset import load_dataset
-from app.evaluation.protocols import Request, evaluate_ranking, evaluate_study
-from app.evaluation.splits import Split
-from app.evaluation.strategies import fit_strategies
 from benchmarks.study import study_folds
+from segue.admin.evaluation.dataset import load_dataset
+from segue.admin.evaluation.protocols import Request, evaluate_ranking, evaluate_study
+from segue.admin.evaluation.splits import Split
+from segue.admin.evaluation.strategies import fit_strategies
+from segue.engine import metrics
+from segue.engine.inputs import NONE, Catalogue
 
 # For each column: its folder, songs table, test file, and the songs ranked.
 SETS = {

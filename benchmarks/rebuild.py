@@ -16,13 +16,13 @@ import psutil
 from implicit.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
-from app.engine import sound
-from app.engine.build import SOUND_NEIGHBOURS
-from app.engine.inputs import Vectors
-from app.engine.nearest import nearest
 from benchmarks.peer import read_plays
 from benchmarks.serving import CONNECTIONS, fill, load
 from benchmarks.stacks import STACKS, running
+from segue.engine import sound
+from segue.engine.build import SOUND_NEIGHBOURS
+from segue.engine.inputs import Vectors
+from segue.engine.nearest import nearest
 
 
 def peak_memory(service, action):
@@ -33,7 +33,7 @@ def peak_memory(service, action):
         nonlocal peak
         while not done.wait(0.1):
             with suppress(psutil.Error):
-                memory = [process.memory_info() for process in service.processes_of("workers.consumer")]
+                memory = [process.memory_info() for process in service.processes_of("segue_workers.consumer")]
                 peak = max(peak, sum(used.rss - used.shared for used in memory))
 
     watcher = threading.Thread(target=watch)
@@ -63,7 +63,10 @@ def sound_recall(data, sample=500):
 
 def reads_during(service, users, start_job):
     """Readers' p99 while idle and while a job runs, and the errors then."""
-    lines, server = [f"/users/{user}/recommendations" for user in users], service.processes_of("app.api")[0]
+    lines, server = (
+        [f"/users/{user}/recommendations" for user in users],
+        service.processes_of("segue.server")[0],
+    )
     service.json(lines[0])
     idle = load(server, service.url, lines, key=service.key, seconds=3)
     job = start_job()

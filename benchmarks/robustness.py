@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from app.audio.errors import AudioError
-from app.audio.model import GenreModel
 from benchmarks import songs
-from training.clips import clips_to_score, read_clips
+from segue.audio.errors import AudioError
+from segue.audio.model import GenreModel
+from segue_training.clips import clips_to_score, read_clips
 
 RATE = 44_100
 

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from tests.scans.library import retag, write_song
+from tests.sources.scans.library import retag, write_song
 
 CLIPS = 10
 CLIP_SECONDS = 30
@@ -36,15 +36,15 @@ def segue_scanner(folder: Path, work: Path) -> Callable[[], int]:
     os.environ |= {"SEGUE_DATA_DIR": str(work / "segue"), "SEGUE_DATABASE_URL": "", "SEGUE_BROKER_URL": ""}
     from sqlalchemy import func, select, update
 
-    from app.db.connections import writing
-    from app.db.migrate import migrate
-    from app.jobs.running import Job
-    from app.jobs.tables import jobs
-    from app.scans.jobs import SCAN, request_scan
-    from app.scans.reading import read_folders
-    from app.scans.report import Progress
-    from app.scans.saving import save_changes
-    from app.scans.tables import files
+    from segue.db.migrate import migrate
+    from segue.db.transactions import writing
+    from segue.jobs.running import Job
+    from segue.jobs.tables import jobs
+    from segue.sources.scans.jobs import SCAN, request_scan
+    from segue.sources.scans.reading import read_folders
+    from segue.sources.scans.report import Progress
+    from segue.sources.scans.saving import save_changes
+    from segue.sources.scans.tables import files
 
     migrate()
 

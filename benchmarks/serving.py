@@ -113,7 +113,7 @@ def measure(service, peer_load, users, songs, seconds):
     started = time.perf_counter()
     service.start().json(defaults[0])
     start_s = time.perf_counter() - started
-    server = pin(service.processes_of("app.api")[0], SERVER_CORE)
+    server = pin(service.processes_of("segue.server")[0], SERVER_CORE)
     for process in psutil.Process().children(recursive=True):
         if process.name() == "postgres":
             pin(process, CLIENT_CORE)

@@ -8,7 +8,7 @@ import numpy as np
 import soxr
 from scipy import signal
 
-from app.audio.decoder import open_audio
+from segue.audio.decoder import open_audio
 
 _CODECS = {".mp3": "libmp3lame", ".flac": "flac", ".opus": "libopus", ".m4a": "aac",
            ".aac": "aac", ".wav": "pcm_s16le", ".aiff": "pcm_s16be", ".au": "pcm_s16be"}  # fmt: skip

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from app.evaluation.splits import Split
+from segue.admin.evaluation.splits import Split
 
 
 def study_folds(path):

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.fetching.hosts import Host
 from tests.harness.servers import Postgres, Redis
 from tests.harness.service import Service
-from tests.scrobbles.scrobbling import Upstream
-from tests.subsonic.servers import StandIn, Supysonic
+from tests.sources.fetching.hosts import Host
+from tests.sources.scrobbles.scrobbling import Upstream
+from tests.sources.servers.servers import StandIn, Supysonic
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app.audio.model import GenreModel
-from app.audio.synthetic import synthetic_clip
 from benchmarks import songs
+from segue.audio.model import GenreModel
+from segue.audio.synthetic import synthetic_clip
 
 
 @pytest.fixture(scope="session")

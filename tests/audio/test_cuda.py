@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from app.audio.errors import AudioError
-from app.audio.model import GenreModel
-from app.audio.runtime import import_runtime
-from app.audio.synthetic import synthetic_clip
+from segue.audio.errors import AudioError
+from segue.audio.model import GenreModel
+from segue.audio.runtime import import_runtime
+from segue.audio.synthetic import synthetic_clip
 
 pytestmark = pytest.mark.skipif(
     "CUDAExecutionProvider" not in import_runtime().get_available_providers(),

@@ -10,10 +10,10 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.audio.decoder import open_audio
-from app.audio.errors import AudioError
-from app.audio.fragments import read_fragments
 from benchmarks import songs
+from segue.audio.decoder import open_audio
+from segue.audio.errors import AudioError
+from segue.audio.fragments import read_fragments
 
 FORMATS = ["mp3", "flac", "ogg", "opus", "m4a", "aac", "wav", "aiff", "au"]
 

@@ -4,10 +4,10 @@ import librosa
 import numpy as np
 import pytest
 
-from app.audio.features import log_mel
-from app.audio.fragments import preview_spectrogram, read_fragments
-from app.audio.synthetic import synthetic_clip
 from benchmarks import songs
+from segue.audio.features import log_mel
+from segue.audio.fragments import preview_spectrogram, read_fragments
+from segue.audio.synthetic import synthetic_clip
 
 
 def reference(samples):

@@ -12,15 +12,15 @@ import soxr
 import typer
 from typer.testing import CliRunner
 
-from app.audio.errors import AudioError, ModelError
-from app.audio.hearing import Decoders, hear
-from app.audio.model import SHIPPED_MODEL, GenreModel, read_model_info
-from app.audio.runtime import import_runtime
-from app.audio.synthetic import STYLES, synthetic_clip
-from app.cli.classify import classify
 from benchmarks import songs
-from training.clips import clips_to_score, read_clips
-from training.metrics import calibration_error
+from segue.audio.errors import AudioError, ModelError
+from segue.audio.hearing import Decoders, hear
+from segue.audio.model import SHIPPED_MODEL, GenreModel, read_model_info
+from segue.audio.runtime import import_runtime
+from segue.audio.synthetic import STYLES, synthetic_clip
+from segue.cli.classify import classify
+from segue_training.clips import clips_to_score, read_clips
+from segue_training.metrics import calibration_error
 
 GENRES = ("blues", "classical", "country", "disco", "hiphop", "jazz", "metal", "pop", "reggae", "rock")
 GOLDEN = [0.028, 0.051, 0.001, 0.017, 0.363, 0.085, 0.001, 0.33, 0.098, 0.024]
@@ -97,7 +97,7 @@ def test_decoding_ahead_keeps_the_order_and_the_result(tmp_path):
 
 def test_decoders_end_with_a_parent_that_is_killed():
     script = (
-        "from pathlib import Path; from app.audio.hearing import Decoders; decoders = Decoders();"
+        "from pathlib import Path; from segue.audio.hearing import Decoders; decoders = Decoders();"
         "print(*decoders.hear_ahead([Path('missing')], ahead=1), flush=True); input()"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
@@ -152,7 +152,9 @@ def test_cuda_is_never_silently_replaced():
 
 
 def test_importing_the_module_loads_no_decoder_or_runtime():
-    script = "import sys, app.audio.model; print({'av', 'onnxruntime', 'scipy', 'torch'} & set(sys.modules))"
+    script = (
+        "import sys, segue.audio.model; print({'av', 'onnxruntime', 'scipy', 'torch'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
 
 

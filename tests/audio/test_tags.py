@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from mutagen.id3 import ID3, UFID
 
-from app.audio.errors import AudioError
-from app.audio.tags import read_tags
 from benchmarks import songs
+from segue.audio.errors import AudioError
+from segue.audio.tags import read_tags
 
 MBID = "0b1f1c5e-3c52-4a6d-9d0e-5b7a3f2c8e41"
 

@@ -4,9 +4,9 @@ import json
 import random
 import zipfile
 
-from app.audio.synthetic import synthetic_clip
+from segue.audio.synthetic import synthetic_clip
 from tests.docs.following import follow
-from tests.subsonic.servers import PASSWORD, UserManager
+from tests.sources.servers.servers import PASSWORD, UserManager
 
 
 def test_the_developers_guide(sqlite_service, tmp_path):

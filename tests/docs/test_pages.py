@@ -6,12 +6,12 @@ from zipfile import ZipFile
 
 import pytest
 
-from app.audio.model import read_model_info
-from app.audio.synthetic import synthetic_clip
-from app.scans.folders import LIST_FILE
+from segue.audio.model import read_model_info
+from segue.audio.synthetic import synthetic_clip
+from segue.sources.scans.folders import LIST_FILE
 from tests.docs.following import DOCS, commands_of, follow
-from tests.fetching.hosts import CLIP
-from tests.subsonic.servers import PASSWORD, track
+from tests.sources.fetching.hosts import CLIP
+from tests.sources.servers.servers import PASSWORD, track
 
 
 @pytest.fixture
@@ -116,7 +116,7 @@ def test_training(tmp_path):
         for seed in range(5):
             (tmp_path / "clips" / label / f"{seed}.wav").write_bytes(synthetic_clip(style, seed, 3))
             rows.append(f"{tmp_path}/clips/{label}/{seed}.wav,{label}")
-    for folder in ("gtzan", "app/audio"):
+    for folder in ("gtzan", "app/segue/audio"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "clips.csv").write_text("\n".join(rows))
     shutil.copy(tmp_path / "clips.csv", tmp_path / "gtzan")
@@ -127,5 +127,5 @@ def test_training(tmp_path):
         replacing={"segue-train fit": "segue-train fit --from-scratch --effort 0.001"},
     )
     assert output.count("Accuracy: ") == 3
-    for model in ("moods-float.onnx", "app/audio/genres.onnx", "cdnn.onnx"):
+    for model in ("moods-float.onnx", "app/segue/audio/genres.onnx", "cdnn.onnx"):
         assert read_model_info(tmp_path / model).labels == ("jazz", "metal")

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from app.api.application import create_app
-from app.cli.main import cli as segue
-from app.settings import EnvironmentSettings
-from app.subsonic import settings as _loaded_only_by_workers  # noqa: F401
-from training.cli import cli as segue_train
+from segue.cli.main import cli as segue
+from segue.core.settings import EnvironmentSettings
+from segue.server.application import create_app
+from segue.sources.servers import settings as _loaded_only_by_workers  # noqa: F401
+from segue_training.cli import cli as segue_train
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path: path.read_text() for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from app.engine import hybrid, metrics, overlay
-from app.engine.build import build
-from app.engine.holdout import history_of
-from app.engine.inputs import NONE, Catalogue, History, Query, Vectors
-from app.engine.ranking import recommend, similar
-from app.engine.reasons import REASONS
-from app.engine.sessions import sessions_of
-from app.engine.snapshot import Snapshot
+from segue.engine import hybrid, metrics, overlay
+from segue.engine.build import build
+from segue.engine.holdout import history_of
+from segue.engine.inputs import NONE, Catalogue, History, Query, Vectors
+from segue.engine.ranking import recommend, similar
+from segue.engine.reasons import REASONS
+from segue.engine.sessions import sessions_of
+from segue.engine.snapshot import Snapshot
 from tests.engine.planted import plant
 
 DAY = 86_400

@@ -10,14 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from app.engine import nearest, sound
-from app.engine.build import build
-from app.engine.colistening import neighbours
-from app.engine.holdout import history_of
-from app.engine.inputs import NONE, Catalogue, History, Query, Strategy
-from app.engine.kernels import strongest
-from app.engine.ranking import recommend
-from app.engine.ratings import LIKED, ratings_from_counts
+from segue.engine import nearest, sound
+from segue.engine.build import build
+from segue.engine.colistening import neighbours
+from segue.engine.holdout import history_of
+from segue.engine.inputs import NONE, Catalogue, History, Query, Strategy
+from segue.engine.kernels import strongest
+from segue.engine.ranking import recommend
+from segue.engine.ratings import LIKED, ratings_from_counts
 from tests.engine.planted import plant
 
 STRATEGIES = get_args(Strategy)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from app.engine import metrics
+from segue.engine import metrics
 
 HELD_OUT = sparse.csr_array(np.array([[1, 0, 0, 0, 9], [1, 1, 1, 1, 0], [0, 0, 0, 0, 0], [0, 1, 0, 0, 0]]))
 RANKED = np.array([[1, 4, 2], [0, -1, -1], [0, 1, 2], [-1, -1, -1]])

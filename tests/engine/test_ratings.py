@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.engine.ratings import LIKED, rate_rows, ratings_from_counts
+from segue.engine.ratings import LIKED, rate_rows, ratings_from_counts
 
 
 def by_definition(counts):

@@ -10,7 +10,7 @@ from contextlib import suppress
 import httpx
 import psutil
 
-from app.audio.synthetic import synthetic_clip
+from segue.audio.synthetic import synthetic_clip
 
 LISTENERS, SONGS = 5, 20
 GIVE_UP_S = 120
@@ -111,9 +111,9 @@ def possible_faults(service, postgres=None, redis=None):
             message.unlink(missing_ok=True)
 
     faults = {
-        "kill the API": lambda: kill("app.api"),
-        "kill the worker's processes": lambda: kill("workers.consumer"),
-        "kill the worker": lambda: kill("workers.consumer", "workers"),
+        "kill the API": lambda: kill("segue.server"),
+        "kill the worker's processes": lambda: kill("segue_workers.consumer"),
+        "kill the worker": lambda: kill("segue_workers.consumer", "segue_workers"),
         "kill everything": lambda: (service.kill(), service.start()),
         "empty the broker": empty_broker,
     }

@@ -12,10 +12,10 @@ import httpx
 import psutil
 from sqlalchemy import URL, delete, make_url, update
 
-from app.cli.client import segment
-from app.db.dialect import begin_writing, connect
-from app.db.tables import metadata, state
-from app.features import feature_modules
+from segue.admin.tables import TABLES
+from segue.cli.client import segment
+from segue.db.dialect import begin_writing, connect
+from segue.db.tables import state
 from tests.harness.servers import eventually, free_port
 
 SEGUE = str(Path(sys.executable).with_name("segue"))
@@ -77,7 +77,7 @@ class Service:
         return [process for parent in (self.process, *self.workers) for process in family(parent)]
 
     def processes_of(self, module):
-        """`app.api`, `workers` or `workers.consumer`."""
+        """`segue.server`, `segue_workers` or `segue_workers.consumer`."""
         found = []
         for process in self.processes():
             with suppress(psutil.Error):
@@ -166,12 +166,12 @@ class Service:
 
     def empty(self):
         """Back to a fresh install, far sooner than a restart."""
-        feature_modules("tables")
+
         engine = self.database()
         with engine.connect() as db:
             begin_writing(db)
-            for name, table in metadata.tables.items():
-                if name not in ("state", "workers"):
+            for table in TABLES:
+                if table.name not in ("state", "workers"):
                     db.execute(delete(table))
             db.execute(
                 update(state).values(

@@ -6,15 +6,14 @@ import pytest
 from kombu import Connection
 from sqlalchemy import delete, select
 
-from app.db.connections import reading, writing
-from app.db.migrate import migrate
-from app.errors import Invalid
-from app.jobs import service
-from app.jobs.kinds import Kind
-from app.jobs.registry import all_kinds
-from app.jobs.running import Later
-from app.jobs.tables import jobs
-from workers import runner
+from segue.core.errors import Invalid
+from segue.db.migrate import migrate
+from segue.db.transactions import reading, writing
+from segue.jobs import service
+from segue.jobs.kinds import KINDS, Kind
+from segue.jobs.running import Later
+from segue.jobs.tables import jobs
+from segue_workers import runner
 
 
 @pytest.fixture
@@ -24,7 +23,7 @@ def run(monkeypatch):
     with writing() as db:
         db.execute(delete(jobs))
     kind = Kind("test", "unused")
-    monkeypatch.setitem(all_kinds(), kind.name, kind)
+    monkeypatch.setitem(KINDS, kind.name, kind)
 
     def run(handler):
         monkeypatch.setattr(runner, "resolve_name", lambda _: handler)
@@ -109,7 +108,9 @@ def test_cancelling_a_parent_cancels_its_children(run):
 def test_the_folder_broker_passes_over_a_corrupt_message(tmp_path):
     (tmp_path / "0_empty.bulk.msg").touch()
     folders = {"data_folder_in": str(tmp_path), "data_folder_out": str(tmp_path)}
-    with Connection(transport="app.jobs.folder_transport:Transport", transport_options=folders) as connection:
+    with Connection(
+        transport="segue.jobs.folder_transport:Transport", transport_options=folders
+    ) as connection:
         queue = connection.SimpleQueue("bulk")
         queue.put({"n": 1})
         assert queue.get_nowait().payload == {"n": 1}
@@ -120,7 +121,7 @@ def test_the_folder_broker_passes_over_a_corrupt_message(tmp_path):
 
 def test_a_new_analysis_does_not_wait_behind_a_backlog(run, monkeypatch):
     kind, seen = Kind("hear", "unused", queue="gpu"), []
-    monkeypatch.setitem(all_kinds(), kind.name, kind)
+    monkeypatch.setitem(KINDS, kind.name, kind)
     monkeypatch.setattr(runner, "resolve_name", lambda _: lambda job: seen.append(job.params["n"]))
     with writing() as db:
         service.enqueue_many(db, kind, [{"n": n} for n in range(6)])

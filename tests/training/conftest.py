@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from app.audio.synthetic import synthetic_clip
+from segue.audio.synthetic import synthetic_clip
 
 LABELS = {"calm": 0, "füzz": 1}
 

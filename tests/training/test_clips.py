@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.errors import Invalid
-from training.clips import Clip, assign_folds, clips_to_score, read_clips, split_at_random
+from segue.core.errors import Invalid
+from segue_training.clips import Clip, assign_folds, clips_to_score, read_clips, split_at_random
 
 
 def test_subfolders_are_labels(folder):

@@ -6,11 +6,11 @@ import pytest
 import torch
 from torch.nn import functional
 
-from training.augment import Augmentation, draw_batch
-from training.cache import Examples
-from training.networks.cdnn import Cdnn
-from training.networks.musicnn import Musicnn
-from training.networks.resnet import ResNet
+from segue_training.augment import Augmentation, draw_batch
+from segue_training.cache import Examples
+from segue_training.networks.cdnn import Cdnn
+from segue_training.networks.musicnn import Musicnn
+from segue_training.networks.resnet import ResNet
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from training.metrics import best_sharpness, calibration_error, confusion
+from segue_training.metrics import best_sharpness, calibration_error, confusion
 
 
 def test_calibration_error_of_a_worked_example():

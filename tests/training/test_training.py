@@ -8,18 +8,18 @@ import pytest
 import torch
 from typer.testing import CliRunner
 
-from app.audio.features import log_mel
-from app.audio.fragments import read_fragments
-from app.audio.model import GenreModel
-from app.audio.synthetic import synthetic_clip
-from app.errors import Invalid
-from training import cache, checkpoints, export, pipeline, recipes
-from training.cli import cli
-from training.clips import Clip, read_clips
-from training.networks.cdnn import Cdnn
-from training.networks.duet import Duet
-from training.networks.musicnn import Musicnn
-from training.pretrained import musicnn_weights
+from segue.audio.features import log_mel
+from segue.audio.fragments import read_fragments
+from segue.audio.model import GenreModel
+from segue.audio.synthetic import synthetic_clip
+from segue.core.errors import Invalid
+from segue_training import cache, checkpoints, export, pipeline, recipes
+from segue_training.cli import cli
+from segue_training.clips import Clip, read_clips
+from segue_training.networks.cdnn import Cdnn
+from segue_training.networks.duet import Duet
+from segue_training.networks.musicnn import Musicnn
+from segue_training.pretrained import musicnn_weights
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,7 @@ def test_a_network_learns_a_users_labels_and_can_be_served(folder, tmp_path, net
     model = GenreModel(out, "cpu")
     assert (model.info.labels, model.info.dims) == (("calm", "füzz"), dims)
     assert model.info.name.startswith(f"{network}-")
-    assert b"training/networks" not in out.read_bytes()
+    assert b"segue_training/networks" not in out.read_bytes()
     for style in (0, 1):
         assert model.analyse(io.BytesIO(synthetic_clip(style, 99))).genres.argmax() == style
     rows = [f"{clip.path},{clip.label}" for clip in read_clips(folder) if clip.path.suffix == ".wav"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import text
 
-from app.audio.synthetic import synthetic_clip
+from segue.audio.synthetic import synthetic_clip
 from tests.harness.service import Service, ok
 
 RECORDED = ["/songs", "/songs/007", "/users", "/keys", "/users/u2/export"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from alembic.script import ScriptDirectory
 
-from app.cli.client import segment
+from segue.cli.client import segment
 from tests.harness.service import ok
 
 HERE = Path(__file__).parent
@@ -38,5 +38,5 @@ def test_an_old_data_folder_opens_whole(archive, new_service, tmp_path):
 
 
 def test_the_newest_schema_has_a_fixture():
-    head = ScriptDirectory(str(HERE.parents[1] / "migrations")).get_current_head()
+    head = ScriptDirectory(str(HERE.parents[1] / "migrations" / "segue_migrations")).get_current_head()
     assert (HERE / f"schema-{head}.zip").exists()

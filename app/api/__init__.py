@@ -1,1 +1,0 @@
-"""What every route shares: access rules, error bodies and the application itself."""

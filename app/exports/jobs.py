@@ -1,9 +1,0 @@
-from app.jobs.kinds import Kind
-
-EXPORT = Kind("export", "app.exports.writing:export", for_admins=True)
-RESTORE = Kind("import-backup", "app.exports.restoring:restore", for_admins=True)
-
-
-def archive_name(job_id: int) -> str:
-    """Among the uploads, where one that nobody fetches is swept away after an hour or two."""
-    return f"incoming/export-{job_id}"

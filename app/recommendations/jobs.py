@@ -1,4 +1,0 @@
-from app.jobs.kinds import Kind
-
-# One step of a build over millions of songs can run for a long time without a word.
-SNAPSHOT = Kind("snapshot", "app.recommendations.rebuilding:rebuild_snapshot", patience=60)

@@ -1,0 +1,1 @@
+"""Running the service: keys, jobs, health, backups, erasure and evaluation."""

@@ -1,0 +1,103 @@
+"""Segue's strategies as rankers: the same build and the same ranking code that serve."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import get_args
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from segue.admin.evaluation.protocols import Ranker, Request
+from segue.admin.evaluation.splits import PAIR, Split
+from segue.engine.build import build
+from segue.engine.eda import METHODS, fit_profiles
+from segue.engine.inputs import NONE, Catalogue, History, Ints, Query, Strategy
+from segue.engine.ranking import recommend
+from segue.engine.ratings import rate_matrix
+from segue.engine.sessions import SESSIONS_BELOW, sessions_of
+from segue.engine.snapshot import Snapshot
+
+STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+_EDA_METHODS = {f"eda-{method}": method for method in METHODS}
+_NEED_GENRES = (*_EDA_METHODS, "content")
+
+
+def usable_strategies(catalogue: Catalogue) -> list[Strategy]:
+    """Without genres the study's strategies only fall back on `popular`, which would pass for their score."""
+    return [name for name in STRATEGIES if catalogue.genres is not None or name not in _NEED_GENRES]
+
+
+def fit_strategies(split: Split, *, catalogue: Catalogue, seed: int = 0) -> dict[str, Ranker]:
+    """Every usable strategy, and `random`."""
+    plays = split.heard[np.flatnonzero(np.diff(split.heard.indptr))]
+    sessions = None
+    if plays.shape[0] < SESSIONS_BELOW:
+        listens = split.train.filter(pl.col("plays") > 0, pl.col("at") != 0)
+        listeners, songs, at = (listens[name].to_numpy() for name in (*PAIR, "at"))
+        sessions = sessions_of(listeners, songs, at, split.shape[1])
+    snapshot = build(catalogue, plays, sessions=sessions, seed=seed)
+    histories = _Histories(split)
+    rankers: dict[str, Ranker] = {
+        name: partial(_rank, snapshot, catalogue, split.heard, histories, name)
+        for name in usable_strategies(catalogue)
+    }
+    # Seeded by the split too, or every fold would draw the same songs.
+    rng = np.random.default_rng([seed, int(split.heard.indices.sum())])
+    return rankers | {"random": partial(rank_at_random, split.heard, rng)}
+
+
+class _Histories:
+    def __init__(self, split: Split) -> None:
+        pairs = split.train.group_by(PAIR).agg(
+            pl.col("plays", "skips").sum(), pl.col("at").filter(pl.col("plays") > 0).max().fill_null(0)
+        )
+        self._columns = {column.name: column.to_numpy() for column in pairs.sort(PAIR)}
+        self._starts = np.searchsorted(self._columns["user"], np.arange(split.shape[0] + 1))
+
+    def __getitem__(self, listener: int) -> History:
+        own = {
+            name: column[slice(*self._starts[listener : listener + 2])]
+            for name, column in self._columns.items()
+        }
+        return History.of(own["song"], own["plays"], skips=own["skips"], played_at=own["at"])
+
+
+def _rank(
+    snapshot: Snapshot,
+    catalogue: Catalogue,
+    heard: sparse.csr_array,
+    histories: _Histories,
+    strategy: Strategy,
+    request: Request,
+) -> Ints:
+    query = Query(
+        n=request.n,
+        strategy=strategy,
+        pool=snapshot.pool(only=request.allowed),
+        heard="any" if request.with_heard else "no",
+        max_per_artist=0,
+    )
+    queries: Sequence[Query] = [query] * len(request.listeners)
+    method = _EDA_METHODS.get(strategy)
+    if method and catalogue.genres is not None:
+        ratings = rate_matrix(heard[request.listeners])
+        weights = fit_profiles(ratings, catalogue.genres, method=method).weights.astype(np.float32)
+        queries = [query._replace(profile=row if row.any() else None) for row in weights]
+
+    ranked = np.full((len(request.listeners), request.n), NONE, np.int32)
+    for row, listener, own_query in zip(ranked, request.listeners, queries, strict=True):
+        songs = recommend(snapshot, histories[listener], own_query).songs
+        row[: len(songs)] = songs
+    return ranked
+
+
+def rank_at_random(heard: sparse.csr_array, rng: np.random.Generator, request: Request) -> Ints:
+    pool = np.flatnonzero(request.allowed)
+    ranked = np.full((len(request.listeners), request.n), NONE, np.int32)
+    for row, listener in zip(ranked, request.listeners, strict=True):
+        known = [] if request.with_heard else heard.indices[slice(*heard.indptr[listener : listener + 2])]
+        drawn = rng.choice(pool, min(len(pool), request.n + len(known)), replace=False)
+        songs = drawn[~np.isin(drawn, known)][: request.n]
+        row[: len(songs)] = songs
+    return ranked

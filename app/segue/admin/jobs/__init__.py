@@ -1,0 +1,1 @@
+"""Watching, cancelling and retrying jobs."""

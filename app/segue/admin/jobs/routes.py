@@ -1,0 +1,68 @@
+from typing import Annotated
+
+from fastapi import Response
+from sqlalchemy import Connection, select
+
+from segue.core.errors import Forbidden
+from segue.db.tables import Record
+from segue.db.transactions import reading, writing
+from segue.http.callers import Caller
+from segue.http.fields import Name, RowId
+from segue.http.guard import CurrentCaller, allow, make_router
+from segue.http.jobs import JobReply, JobState, accepted
+from segue.http.paging import Page, Paging
+from segue.jobs import service
+from segue.jobs.kinds import KINDS
+from segue.jobs.tables import jobs
+
+router = make_router("Jobs")
+
+
+@router.get("/jobs")
+@allow("read", listeners=True)
+def list_jobs(
+    caller: CurrentCaller, paging: Paging, state: JobState | None = None, kind: Name | None = None
+) -> Page[JobReply]:
+    """Newest first. A listener's key sees only that listener's jobs."""
+    query = select(jobs)
+    if state:
+        query = query.where(jobs.c.state.in_([state, "waiting"] if state == "running" else [state]))
+    if kind:
+        query = query.where(jobs.c.kind == kind)
+    if caller.user_key:
+        query = query.where(jobs.c.user_key == caller.user_key)
+    with reading() as db:
+        rows, cursor = paging.read(db, query, jobs.c.id, newest_first=True)
+    return Page(items=[JobReply.of(row) for row in rows], next_cursor=cursor)
+
+
+@router.get("/jobs/{job}")
+@allow("read", listeners=True)
+def get_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
+    with reading() as db:
+        return JobReply.of(service.get_job(db, job, user_key=caller.user_key))
+
+
+@router.delete("/jobs/{job}")
+@allow("write", listeners=True)
+def cancel_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
+    """Stop a job. What it has already stored stays."""
+    with writing() as db:
+        service.cancel(db, _to_change(db, job, caller))
+        return JobReply.of(service.get_job(db, job))
+
+
+@router.post("/jobs/{job}/retry", status_code=202)
+@allow("write", listeners=True)
+def retry_job(job: Annotated[int, RowId], caller: CurrentCaller, response: Response) -> JobReply:
+    """Run a failed or cancelled job again, from its start."""
+    with writing() as db:
+        service.retry(db, _to_change(db, job, caller))
+        return accepted(service.get_job(db, job), response)
+
+
+def _to_change(db: Connection, job_id: int, caller: Caller) -> Record:
+    job = service.get_job(db, job_id, user_key=caller.user_key)
+    if (kind := KINDS.get(job.kind)) and kind.for_admins and not caller.has("admin"):
+        raise Forbidden(f"Only an admin key can cancel or retry a job of the kind {job.kind}.")
+    return job

@@ -1,0 +1,1 @@
+"""All that is kept about a listener: exporting it, and erasing it."""

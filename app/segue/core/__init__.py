@@ -1,0 +1,1 @@
+"""Settings, errors, logs, secrets, storage and processes: what every other part uses."""

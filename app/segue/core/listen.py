@@ -1,0 +1,20 @@
+from dataclasses import dataclass
+
+
+@dataclass(slots=True)
+class Listen:
+    """One play, of a song named either by its id or by artist and title. Text must hold no NUL."""
+
+    user: str
+    source: str
+    song: str | None = None
+    artist: str | None = None
+    title: str | None = None
+    album: str | None = None
+    mbid: str | None = None
+    at: float | None = None
+    event_id: str | None = None
+    ms_played: int | None = None
+    duration_s: float | None = None
+    # None leaves it to `ms_played`.
+    skipped: bool | None = None

@@ -1,0 +1,75 @@
+"""Reading, and writing in transactions."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from sqlalchemy import URL, Connection, Engine, make_url
+from sqlalchemy.exc import DBAPIError
+
+from segue.core.errors import Unavailable
+from segue.core.outages import DISK_FULL, describe_outage
+from segue.core.settings import get_settings
+from segue.db.dialect import WRITE_WAIT_S, begin_writing, connect
+
+log = logging.getLogger(__name__)
+
+FULL_REMEMBERED_S = 5
+
+# Threads queue here rather than at the database, where each would hold a connection and, on SQLite, poll.
+_write_turn = threading.Lock()
+_found_full_at = -math.inf
+
+
+@cache
+def get_engine() -> Engine:
+    settings = get_settings()
+    if settings.database_url:
+        return connect(make_url(settings.database_url.get_secret_value()))
+    return connect(URL.create("sqlite", database=str(settings.folder() / "segue.db")))
+
+
+def reading() -> Connection:
+    """A connection for a `with` block. Each statement sees all that was committed before it."""
+    return get_engine().connect()
+
+
+@contextmanager
+def writing() -> Iterator[Connection]:
+    """A transaction that commits when the block ends. Everyone else's writes wait for it: keep it short."""
+    global _found_full_at
+    callbacks: list[Callable[[], None]] = []
+    if not _write_turn.acquire(timeout=WRITE_WAIT_S):
+        raise Unavailable("The database is too busy to take this write. Try again shortly.")
+    try:
+        with get_engine().connect() as db:
+            db.execution_options(after_commit=callbacks)
+            begin_writing(db)
+            yield db
+            db.commit()
+    except DBAPIError as error:
+        if describe_outage(error) == DISK_FULL:
+            _found_full_at = time.monotonic()
+        raise
+    finally:
+        _write_turn.release()
+    for callback in callbacks:
+        try:
+            callback()
+        except Exception:
+            # The write stands, so it must not be reported as failed. Sweeps make up for what was missed.
+            log.exception("A step after a commit failed")
+
+
+def after_commit(db: Connection, callback: Callable[[], None]) -> None:
+    """Call back once this transaction has committed, and never if it rolls back."""
+    db.get_execution_options()["after_commit"].append(callback)
+
+
+def was_just_full() -> bool:
+    """The database's disk may be on another machine, where only a refused write tells of it."""
+    return time.monotonic() < _found_full_at + FULL_REMEMBERED_S

@@ -1,0 +1,1 @@
+"""What every route shares: callers, access rules, paging and error bodies."""

@@ -1,0 +1,54 @@
+from typing import Any, Literal
+
+from fastapi import Response
+from pydantic import BaseModel, ConfigDict
+
+from segue.db.tables import Record
+from segue.http.fields import Timestamp
+
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+
+
+class JobReply(BaseModel):
+    model_config = ConfigDict(
+        title="Job",
+        json_schema_extra={
+            "examples": [
+                {
+                    "id": 7,
+                    "kind": "analyse",
+                    "state": "succeeded",
+                    "done": 1,
+                    "total": 1,
+                    "result": {"song": "s42", "genre": "jazz"},
+                    "error": None,
+                    "can_retry": False,
+                    "created_at": "2027-01-02T09:30:00Z",
+                    "finished_at": "2027-01-02T09:30:01Z",
+                }
+            ]
+        },
+    )
+
+    id: int
+    kind: str
+    state: JobState
+    done: int
+    total: int | None
+    result: dict[str, Any] | None
+    error: str | None
+    can_retry: bool
+    created_at: Timestamp
+    finished_at: Timestamp | None
+
+    @classmethod
+    def of(cls, job: Record) -> "JobReply":
+        can_retry = job.state in ("failed", "cancelled") and not job.file
+        shown = {"state": job.state.replace("waiting", "running"), "can_retry": can_retry}
+        return cls.model_validate(job._asdict() | shown)
+
+
+def accepted(job: Record, response: Response) -> JobReply:
+    """The reply of a route that answers 202."""
+    response.headers["Location"] = f"/jobs/{job.id}"
+    return JobReply.of(job)

@@ -1,0 +1,1 @@
+"""Songs, listeners and what is heard in the audio."""

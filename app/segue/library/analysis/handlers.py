@@ -1,0 +1,115 @@
+"""The work of analysis jobs."""
+
+import base64
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, update
+
+from segue.audio.errors import AudioError
+from segue.audio.fragments import preview_spectrogram
+from segue.audio.model import Analysis
+from segue.audio.tags import Tags, read_tags
+from segue.core import storage
+from segue.db.tables import songs
+from segue.db.transactions import reading, writing
+from segue.jobs.running import Job, Lost
+from segue.library.analysis.model import get_model
+from segue.library.analysis.state import song_wanting
+from segue.library.songs.audio import discard_upload, is_local, open_local, upload_of
+from segue.library.songs.service import nameless_songs, touch_songs
+from segue.library.songs.vectors import add_model_space, by_label, pack, save_vectors
+
+SUPERSEDED = {"skipped": "The song was deleted, or given other audio, while it waited."}
+
+
+def analyse_local(jobs: list[Job], save_names: Callable[[Connection, Mapping[int, Tags]], None]) -> None:
+    """`save_names` is given the tags of the uploads whose songs have no names, by song key."""
+    outcomes: dict[Job, Analysis | AudioError] = {}
+    with ExitStack() as opened:
+        paths: dict[Job, Path] = {}
+        for job in jobs:
+            try:
+                paths[job] = opened.enter_context(open_local(job.params["audio"]))
+            except FileNotFoundError:
+                outcomes[job] = AudioError("The audio file is gone. Upload it, or scan its folder, again.")
+        outcomes |= zip(paths, get_model().analyse_many(paths.values()), strict=True)
+        tags = {}
+        for job in _nameless_uploads(outcomes):
+            with suppress(AudioError):
+                tags[job] = read_tags(paths[job])
+    with writing() as db:
+        heard: dict[int, Analysis] = {}
+        for job, outcome in outcomes.items():
+            with suppress(Lost):
+                if isinstance(outcome, Analysis):
+                    job.held_row(db)
+                    job.succeed(db, _accept(db, job, outcome, heard))
+                elif song_wanting(db, job.params):
+                    job.fail(db, str(outcome))
+                else:
+                    # Its file was removed when a later upload took its place.
+                    job.succeed(db, SUPERSEDED)
+        _save(db, heard)
+        save_names(db, {job.params["song"]: tags[job] for job in tags if job.params["song"] in heard})
+
+
+def analyse_fetched(job: Job, path: Path) -> dict[str, Any]:
+    """For handlers of `analyse-SCHEME` jobs: analyse the file that they fetched, and return their result."""
+    analysis = get_model().analyse(path)
+    heard: dict[int, Analysis] = {}
+    with job.chunk() as db:
+        result = _accept(db, job, analysis, heard)
+        _save(db, heard)
+    return result
+
+
+def classify(job: Job) -> dict[str, Any]:
+    model = get_model()
+    with storage.local_path(job.file) as path:
+        analysis = model.analyse(path)
+        picture = preview_spectrogram(path) if job.params["spectrogram"] else None
+    return {
+        **_summary(analysis),
+        "genres": by_label(model.info.labels, analysis.genres),
+        "embedding": base64.b64encode(pack(analysis.embedding)).decode(),
+        "spectrogram": None if picture is None else picture.tolist(),
+    }
+
+
+def _nameless_uploads(outcomes: Mapping[Job, Analysis | AudioError]) -> list[Job]:
+    sound = (job for job, outcome in outcomes.items() if isinstance(outcome, Analysis))
+    uploads = {job.params["song"]: job for job in sound if upload_of(job.params["audio"])}
+    with reading() as db:
+        return [uploads[song.key] for song in nameless_songs(db, uploads)]
+
+
+def _accept(db: Connection, job: Job, analysis: Analysis, heard: dict[int, Analysis]) -> dict[str, Any]:
+    job.total, audio = 1, job.params["audio"]
+    if (song := song_wanting(db, job.params)) is None:
+        return SUPERSEDED
+    done = {"analysis": "done", "analysis_error": None, "analysed_by": get_model().info.name}
+    db.execute(update(songs).where(songs.c.key == song.key), done | {"audio": audio, "new_audio": None})
+    if song.audio != audio:
+        discard_upload(db, song.audio)
+    # A song's length is known only from the whole of it, and links and providers give clips.
+    if song.duration_s is None and is_local(audio):
+        touch_songs(db, [song.key], duration_s=analysis.duration_s)
+    heard[song.key] = analysis
+    return {"song": song.id, **_summary(analysis)}
+
+
+def _save(db: Connection, heard: Mapping[int, Analysis]) -> None:
+    if heard:
+        model = get_model().info
+        add_model_space(db, model)
+        save_vectors(db, model.name, "embedding", {key: pack(a.embedding) for key, a in heard.items()})
+        save_vectors(db, model.name, "genres", {key: pack(a.genres) for key, a in heard.items()})
+
+
+def _summary(analysis: Analysis) -> dict[str, Any]:
+    labels: Sequence[str] = get_model().info.labels
+    genre = labels[int(analysis.genres.argmax())]
+    return {"genre": genre, "duration_s": round(analysis.duration_s, 3), "model": get_model().info.name}

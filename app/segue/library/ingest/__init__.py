@@ -1,0 +1,1 @@
+"""Writing songs, with all that follows: matching listens and asking for analysis."""

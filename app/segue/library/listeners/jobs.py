@@ -1,0 +1,3 @@
+from segue.jobs.kinds import Kind
+
+REFRESH_PLAYED = Kind("refresh-played")

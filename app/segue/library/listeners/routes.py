@@ -1,0 +1,90 @@
+from sqlalchemy import func, select
+
+from segue.core.listen import Listen
+from segue.core.units import MEGABYTE
+from segue.db.tables import listens, plays, users
+from segue.db.transactions import reading, writing
+from segue.http.fields import Id
+from segue.http.guard import CurrentCaller, allow, make_router
+from segue.http.paging import Page, Paging
+from segue.library.listeners import ratings
+from segue.library.listeners.grouping import record_with_others
+from segue.library.listeners.schemas import (
+    Listener,
+    ListenerSummary,
+    Order,
+    Plays,
+    PlaysReply,
+    RatedSong,
+    Rating,
+)
+from segue.library.listeners.service import get_user
+
+router = make_router("Listeners")
+
+
+@router.post("/plays")
+@allow("write", listeners=True, max_body=16 * MEGABYTE)
+async def add_plays(body: Plays, caller: CurrentCaller) -> PlaysReply:
+    """Record plays, all or none. A repeated `id`, or `user`, `song` and `at`, counts once."""
+    batch = []
+    for play in body.plays:
+        caller.must_be(play.user)
+        at = play.at.timestamp() if play.at else None
+        batch.append(Listen(play.user, "api", play.song, at=at, event_id=play.id, ms_played=play.ms_played))
+    await record_with_others(batch)
+    return PlaysReply(accepted=len(batch))
+
+
+@router.put("/users/{user}/ratings/{song}")
+@allow("write", listeners=True)
+def rate_song(user: Id, song: Id, body: Rating) -> Rating:
+    """It overrides the rating that the play count implies. A song rated 1 or 2 is never recommended."""
+    with writing() as db:
+        ratings.set_rating(db, user, song, body.rating)
+    return body
+
+
+@router.delete("/users/{user}/ratings/{song}", status_code=204)
+@allow("write", listeners=True)
+def unrate_song(user: Id, song: Id) -> None:
+    with writing() as db:
+        ratings.clear_rating(db, user, song)
+
+
+@router.get("/users/{user}/ratings")
+@allow("read", listeners=True)
+def list_ratings(user: Id, paging: Paging, order: Order = "catalogue") -> Page[RatedSong]:
+    """Every song that the listener has played or rated. `order=plays` puts the most played first."""
+    start = paging.cursor or 0
+    end = start + paging.n
+    with reading() as db:
+        items, total = ratings.rated_songs(db, get_user(db, user).key, order, slice(start, end))
+    return Page(items=items, next_cursor=str(end) if end < total else None)
+
+
+@router.get("/users")
+@allow("read")
+def list_users(paging: Paging) -> Page[Listener]:
+    with reading() as db:
+        rows, cursor = paging.read(db, select(users), users.c.key)
+    return Page(items=[Listener.model_validate(row._asdict()) for row in rows], next_cursor=cursor)
+
+
+@router.get("/users/{user}")
+@allow("read", listeners=True)
+def read_user(user: Id) -> ListenerSummary:
+    song_counts = select(
+        func.count().filter(plays.c.plays > 0).label("songs"),
+        func.count().filter(plays.c.rating > 0).label("ratings"),
+    )
+    listen_counts = select(
+        func.count().label("listens"),
+        func.count().filter(listens.c.song_key.is_(None)).label("unmatched_listens"),
+    )
+    with reading() as db:
+        found = get_user(db, user)
+        summary = found._asdict()
+        summary |= db.execute(song_counts.where(plays.c.user_key == found.key)).one()._asdict()
+        summary |= db.execute(listen_counts.where(listens.c.user_key == found.key)).one()._asdict()
+    return ListenerSummary.model_validate(summary)

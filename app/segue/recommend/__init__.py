@@ -1,0 +1,1 @@
+"""Profiles, lists and mixes, and the rebuilds that keep them fresh."""

@@ -1,0 +1,126 @@
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from segue.engine.inputs import By, Heard, Songs, Strategy
+from segue.http.fields import Body, Id, Moment, Name, example
+from segue.library.songs.schemas import ReleaseDate
+
+MAX_N = 500
+MAX_SEEDS = 300
+MAX_SONGS_NAMED = 10_000
+MAX_TAGS = 50
+
+Format = Literal["json", "m3u8", "jspf"]
+Tags = Annotated[list[Name], Field(max_length=MAX_TAGS)]
+
+
+def _midnight(value: Any) -> Any:
+    """A bare date stands for its start, in UTC."""
+    if isinstance(value, str) and len(value) == len("2027-01-02") and value[4] == "-":
+        return datetime.combine(date.fromisoformat(value), datetime.min.time(), UTC)
+    return value
+
+
+def _day(value: Any) -> Any:
+    """Release dates have no time of day."""
+    return value.partition("T")[0] if isinstance(value, str) else value
+
+
+class ListOptions(Body):
+    """What every list takes."""
+
+    n: int = Field(default=20, ge=1, le=MAX_N)
+    strategy: Strategy = "hybrid"
+    songs: Songs = Field(default="all", description="`new`: nobody has played them; `played`: somebody has.")
+    heard: Heard = Field(default="no", description="Songs that this listener has played or liked.")
+    not_played_for: float | None = Field(
+        default=None, ge=0, le=100_000, description="Leave out songs played within this many days."
+    )
+    max_per_artist: int = Field(default=3, ge=0, le=1_000_000, description="Per page; 0 lifts the cap.")
+    genre: Tags = Field(default=[], description="Any of these genres.")
+    tag: Tags = Field(default=[], description="All of these tags.")
+    not_tag: Tags = Field(default=[], description="None of these tags.")
+    exclude: list[Id] = Field(default=[], max_length=MAX_SONGS_NAMED, description="None of these songs.")
+    released_after: Annotated[ReleaseDate, BeforeValidator(_day)] | None = None
+    added_after: Annotated[Moment, BeforeValidator(_midnight)] | None = None
+    shuffle: float = Field(default=0, ge=0, le=1, description="How far to stray from the best order.")
+    seed: int | None = Field(default=None, ge=0, lt=2**63, description="Repeats a shuffle.")
+
+
+class Steering(ListOptions):
+    """A list that follows songs or genres, beside a listener or without one."""
+
+    seeds: list[Id] = Field(default=[], max_length=MAX_SEEDS, description="More like these songs.")
+    avoid: list[Id] = Field(default=[], max_length=MAX_SEEDS, description="Less like these songs.")
+    genres: dict[Name, Annotated[float, Field(ge=0, le=1e9)]] = Field(
+        default={}, max_length=1000, description="Target weights, by genre."
+    )
+
+
+class PageOptions(ListOptions):
+    format: Format = "json"
+    cursor: str | None = Field(default=None, max_length=2000, description="The last page's `next_cursor`.")
+
+
+class SimilarOptions(PageOptions):
+    by: By = "both"
+    user: Id | None = Field(default=None, description="The listener whose heard and disliked songs count.")
+
+
+class ListRequest(PageOptions, Steering):
+    model_config = example({"user": "u1", "seeds": ["s7", "s9"], "avoid": ["s3"], "n": 10})
+
+    user: Id | None = None
+    candidates: list[Id] | None = Field(
+        default=None, max_length=MAX_SONGS_NAMED, description="Rank only these."
+    )
+
+
+class Reason(BaseModel):
+    kind: Literal["listened_together", "sounds_like", "same_artist", "taste_profile", "popular"]
+    song: str | None = Field(default=None, description="The listener's song, or the seed, that led here.")
+    artist: str | None = None
+    title: str | None = None
+
+
+class Item(BaseModel):
+    id: str
+    artist: str | None
+    title: str | None
+    album: str | None
+    genre: str | None
+    has_audio: bool
+    score: float = Field(description="Higher is better. Compare scores only within one list.")
+    reason: Reason
+
+
+class SongList(BaseModel):
+    model_config = example(
+        {
+            **{"user": "u1", "strategy": "hybrid", "fallback": None, "next_cursor": "0.20x1"},
+            "unknown_songs": [],
+            "items": [
+                {
+                    **{"id": "s42", "artist": "Scott Joplin", "title": "Solace", "album": None},
+                    **{"genre": "jazz", "has_audio": True, "score": 0.83},
+                    "reason": {
+                        "kind": "same_artist",
+                        "song": "s7",
+                        "artist": "Scott Joplin",
+                        "title": "Bethena",
+                    },
+                }
+            ],
+        }
+    )
+
+    user: str | None
+    strategy: Strategy
+    fallback: Literal["popular"] | None = Field(description="Set when the strategy had nothing to go on.")
+    next_cursor: str | None
+    unknown_songs: list[str] = Field(
+        description="Those of `seeds`, `avoid` and `candidates` that do not exist."
+    )
+    items: list[Item]

@@ -1,0 +1,88 @@
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
+
+from segue.db.transactions import reading, writing
+from segue.http.fields import Id
+from segue.http.guard import CurrentCaller, allow, make_router
+from segue.http.paging import Page
+from segue.library.songs.service import get_song
+from segue.recommend.lists.playlists import PLAYLIST_RESPONSES, list_reply
+from segue.recommend.lists.schemas import Format, SongList
+from segue.recommend.mixes.filling import fill
+from segue.recommend.mixes.schemas import Definition, MixReply, MixSummary, RadioOptions
+from segue.recommend.mixes.service import Mix, delete_mix, get_mix, list_mixes, save_mix
+
+router = make_router("Mixes")
+
+
+@router.get("/users/{user}/mixes")
+@allow("read", listeners=True)
+def list_listeners_mixes(user: Id) -> Page[MixSummary]:
+    """Without their songs. `daily`, `discover` and `rediscover` are there from the start."""
+    with reading() as db:
+        return Page(items=[MixSummary(**_summary(mix)) for mix in list_mixes(db, user).values()])
+
+
+@router.get("/users/{user}/mixes/{mix}", response_model=MixReply, responses=PLAYLIST_RESPONSES)
+@allow("read", listeners=True)
+def read_mix(user: Id, mix: Id, request: Request, format: Format = "json") -> Response:
+    """Its songs stay until the next refresh, but for any that are hidden, deleted or disliked."""
+    with reading() as db:
+        found = get_mix(db, user, mix)
+    answer = _reply(fill(found)).model_dump(mode="json", exclude_unset=True)
+    return list_reply(answer, format, title=answer["name"], base_url=str(request.base_url))
+
+
+@router.put("/users/{user}/mixes/{mix}", response_model_exclude_unset=True)
+@allow("write", listeners=True)
+def define_mix(user: Id, mix: Id, definition: Definition) -> MixReply:
+    """Make or replace a mix. For a ready-made one give only what should differ; `{}` restores it."""
+    return _reply(fill(save_mix(user, mix, definition)))
+
+
+@router.post("/users/{user}/mixes/{mix}/refresh", response_model_exclude_unset=True)
+@allow("write", listeners=True)
+def refresh_mix(user: Id, mix: Id) -> MixReply:
+    """Draw it anew, ahead of its schedule."""
+    with reading() as db:
+        found = get_mix(db, user, mix)
+    return _reply(fill(found, refresh=True))
+
+
+@router.delete("/users/{user}/mixes/{mix}", status_code=204)
+@allow("write", listeners=True)
+def remove_mix(user: Id, mix: Id) -> None:
+    """Its playlist on the listener's Subsonic server goes too."""
+    with writing() as db:
+        delete_mix(db, user, mix)
+
+
+@router.get("/songs/{song}/radio", response_model=SongList, responses=PLAYLIST_RESPONSES)
+@allow("read", listeners=True)
+def song_radio(
+    song: Id, options: Annotated[RadioOptions, Query()], caller: CurrentCaller, request: Request
+) -> Response:
+    """What to play after this song, heard songs included unless recent. Follow `next_cursor` for more."""
+    from segue.recommend.lists.service import recommend
+
+    if user := options.user or caller.user:
+        caller.must_be(user)
+    with reading() as db:
+        title = f"{get_song(db, song).title or song} radio"
+    answer = recommend(user, options, cursor=options.cursor, like=(song, "both"))
+    return list_reply(answer, options.format, title=title, base_url=str(request.base_url))
+
+
+def _summary(mix: Mix) -> dict[str, Any]:
+    times = {"refreshed_at": mix.refreshed_at, "next_refresh_at": mix.next_refresh_at}
+    return {
+        "id": mix.id,
+        **mix.definition.model_dump(),
+        "custom": bool(mix.row and mix.row.definition),
+        **times,
+    }
+
+
+def _reply(mix: Mix) -> MixReply:
+    return MixReply.model_validate(_summary(mix) | {"fallback": mix.fallback, "items": mix.items})

@@ -1,0 +1,69 @@
+from typing import Literal
+
+from pydantic import Field
+
+from segue.engine.inputs import Heard
+from segue.http.fields import Body, Id, Name, Text, Timestamp, example
+from segue.recommend.lists.schemas import MAX_N, Item, PageOptions, Steering
+
+WEEK_HOURS = 168
+
+
+class MixQuery(Steering):
+    n: int = Field(default=50, ge=1, le=MAX_N)
+
+
+class Definition(Body):
+    model_config = example({"name": "Jazz for the evening", "query": {"genre": ["jazz"], "n": 30}})
+
+    name: Name | None = Field(default=None, description="By default, the mix's id.")
+    description: Text | None = None
+    query: MixQuery = Field(default=MixQuery(), description="As the body of `POST /recommendations`.")
+    favourites: float = Field(default=0, ge=0, le=1, description="The share of it for songs already liked.")
+    refresh_hours: float = Field(default=24, ge=0.01, le=100_000)
+    playlist: bool = Field(default=True, description="Keep it on the listener's Subsonic server.")
+
+
+READY_MADE = {
+    "daily": Definition(
+        name="Daily mix",
+        description="Favourites, with new songs between them.",
+        query=MixQuery(shuffle=0.8),
+        favourites=0.5,
+    ),
+    "discover": Definition(
+        name="Discover",
+        description="Songs that you have not heard.",
+        query=MixQuery(shuffle=0.4),
+        refresh_hours=WEEK_HOURS,
+    ),
+    "rediscover": Definition(
+        name="Rediscover",
+        description="Songs that you liked, and have not played for three months.",
+        query=MixQuery(shuffle=1, not_played_for=90),
+        favourites=1,
+        refresh_hours=WEEK_HOURS,
+    ),
+}
+
+
+class MixSummary(Definition):
+    id: str
+    custom: bool = Field(description="False for a ready-made mix that has not been changed.")
+    refreshed_at: Timestamp | None = Field(description="Empty until it is first asked for.")
+    next_refresh_at: Timestamp | None
+
+
+class MixReply(MixSummary):
+    fallback: Literal["popular"] | None
+    items: list[Item]
+
+
+class RadioOptions(PageOptions):
+    user: Id | None = Field(default=None, description="Whose history counts; by default, the key's.")
+    n: int = Field(default=50, ge=1, le=MAX_N)
+    heard: Heard = "any"
+    not_played_for: float | None = Field(
+        default=3, ge=0, le=100_000, description="Leave out songs played within this many days."
+    )
+    shuffle: float = Field(default=0.3, ge=0, le=1, description="How far to stray from the best order.")

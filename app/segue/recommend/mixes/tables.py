@@ -1,0 +1,24 @@
+from sqlalchemy import BigInteger, Column, Double, Table, Text
+
+from segue.db.tables import Json, counter, flag, metadata, policy
+
+# A ready-made mix has no row until it is first played, changed or removed.
+mixes = Table(
+    "mixes",
+    metadata,
+    Column("user_key", BigInteger, primary_key=True),
+    Column("id", Text, primary_key=True),
+    # Empty for a ready-made mix that the listener has not changed.
+    Column("definition", Json),
+    flag("removed"),
+    # Counts refreshes, and seeds the shuffle.
+    counter("edition"),
+    # The ids of the songs in this edition, in order.
+    Column("songs", Json),
+    # Drawn while songs were being analysed, or with nothing to go on, so it is not kept.
+    flag("provisional"),
+    # How many songs the listener had played or rated by then.
+    counter("history"),
+    Column("refreshed_at", Double),
+    info=policy(in_backup=True, personal=True),
+)

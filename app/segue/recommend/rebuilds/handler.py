@@ -1,0 +1,26 @@
+import time
+from typing import Any
+
+from sqlalchemy import update
+
+from segue.db.tables import state
+from segue.jobs.running import Job
+from segue.jobs.service import enqueue
+from segue.recommend.lists.jobs import SNAPSHOT
+from segue.recommend.profiles.jobs import REBUILD_PROFILES
+from segue.recommend.rebuilds.jobs import data_revision
+
+
+def rebuild(job: Job) -> dict[str, Any]:
+    """Profiles and the snapshot, side by side. Naming listeners or a method leaves the snapshot alone."""
+    if job.checkpoint is None:
+        profiles = {"users": None, "method": None, "force": "users" in job.params} | job.params
+        with job.chunk() as db:
+            parts = [enqueue(db, REBUILD_PROFILES, profiles, parent=job.id).id]
+            if not job.params:
+                db.execute(update(state).values(rebuilt_revision=data_revision))
+                parts.append(enqueue(db, SNAPSHOT, parent=job.id).id)
+            job.checkpoint, job.total = {"started": time.time(), "parts": parts}, len(parts)
+    parts = job.wait_for_parts(job.checkpoint["parts"][0])
+    seconds = round(time.time() - job.checkpoint["started"], 2)
+    return {"seconds": seconds, **{part.kind: part.result for part in parts}}

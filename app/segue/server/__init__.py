@@ -1,0 +1,1 @@
+"""The HTTP application, the console, and the lists that join every part together."""

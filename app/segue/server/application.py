@@ -1,0 +1,69 @@
+"""The FastAPI application: every feature's routes, and their OpenAPI description."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from segue.core.errors import Problem
+from segue.http.guard import GuardedRoute
+from segue.http.problems import LISTENBRAINZ, MEDIA_TYPE, ListenBrainzError, ProblemReply, reply_to_failure
+from segue.server.middleware import Envelope
+from segue.server.routers import ROUTERS
+from segue.server.wiring import wire
+
+
+class Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """FastAPI's description, with the keys and the error bodies that the guard really uses."""
+        if self.openapi_schema:
+            return self.openapi_schema
+        document = super().openapi()
+        components = document["components"]
+        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        components["schemas"]["Problem"] = ProblemReply.model_json_schema()
+        components["schemas"]["ListenBrainzError"] = ListenBrainzError.model_json_schema()
+        del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
+        for route in self.routes:
+            if isinstance(route, GuardedRoute) and route.include_in_schema:
+                for method in route.methods or ():
+                    _describe_guard(route, document["paths"][route.path_format][method.lower()])
+        return document
+
+
+def _describe_guard(route: GuardedRoute, operation: dict[str, Any]) -> None:
+    operation["responses"].pop("422", None)
+    media_type, schema = MEDIA_TYPE, "Problem"
+    if route.path.startswith(LISTENBRAINZ):
+        media_type, schema = "application/json", "ListenBrainzError"
+    content = {media_type: {"schema": {"$ref": f"#/components/schemas/{schema}"}}}
+    for statuses, meaning in (("4XX", "The request was refused."), ("5XX", "The service could not answer.")):
+        operation["responses"].setdefault(statuses, {"description": meaning, "content": content})
+    if route.access.scope != "public":
+        operation["security"] = [{"key": []}]
+        bound = ", which may be bound to the listener" if route.access.listeners else ""
+        needs = f"Needs a key of scope `{route.access.scope}`{bound}."
+        operation["description"] = f"{operation.get('description', '')}\n\n{needs}".strip()
+
+
+def create_app() -> FastAPI:
+    wire()
+    routes = [route for router in ROUTERS for route in router.routes]
+    if unguarded := [route for route in routes if not isinstance(route, GuardedRoute)]:
+        raise TypeError(f"These routes are not on a router from make_router(): {unguarded}")
+    app = Application(
+        title="Segue",
+        summary="Music recommendations from what people play and how songs sound.",
+        version=version("segue"),
+        routes=routes,
+        # The console serves /docs, as FastAPI's own pages load their scripts from another site.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers=dict.fromkeys((Problem, HTTPException, RequestValidationError), reply_to_failure),
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.add_middleware(Envelope)
+    return app

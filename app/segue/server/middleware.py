@@ -1,0 +1,67 @@
+"""What surrounds every request: its id, its path as the caller spelled it, and its timing."""
+
+import logging
+import random
+import re
+import time
+from urllib.parse import unquote
+
+from fastapi import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from segue.core import logs
+from segue.core.metrics import observe_request
+from segue.core.settings import get_settings
+from segue.http.problems import reply_to_failure
+
+log = logging.getLogger(__name__)
+
+ENCODED_SLASH_OR_PERCENT = re.compile(r"%(2[Ff5])")
+
+
+class Envelope:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+        self.access_log = get_settings().access_log
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        started, status = time.perf_counter(), 0
+        request_id = f"{random.getrandbits(64):016x}"
+        logs.request_id.set(request_id)
+        if b"%" in scope["raw_path"]:
+            scope["path"] = routable_path(scope["raw_path"])
+
+        async def send_with_id(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [
+                    *message["headers"],
+                    (b"x-request-id", request_id.encode()),
+                    (b"x-content-type-options", b"nosniff"),
+                ]
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_with_id)
+        except Exception as error:
+            if status:
+                raise
+            response = await reply_to_failure(Request(scope), error)
+            await response(scope, receive, send_with_id)
+        seconds = time.perf_counter() - started
+        observe_request(scope.get("route"), status, seconds)
+        if self.access_log:
+            # Never the query, where ListenBrainz clients put their token.
+            log.info("%s %r %d %.1f ms", scope["method"], scope["path"], status, seconds * 1000)
+
+
+def routable_path(raw_path: bytes) -> str:
+    """Decoded but for `%2F` and `%25`, so that `/songs/x%2Fsimilar` names the song `x/similar`.
+
+    Bytes that are not UTF-8 become lone surrogates, which no id accepts."""
+    spelled = ENCODED_SLASH_OR_PERCENT.sub(r"%25\1", raw_path.decode("latin-1"))
+    return unquote(spelled, errors="surrogateescape")

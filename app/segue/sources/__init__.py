@@ -1,0 +1,1 @@
+"""Where songs and listens come from."""

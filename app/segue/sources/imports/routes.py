@@ -1,0 +1,93 @@
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, Query, Response, UploadFile
+
+from segue.core.errors import Forbidden
+from segue.core.settings import get_settings
+from segue.core.units import MEGABYTE
+from segue.db.transactions import reading
+from segue.http.fields import Id
+from segue.http.guard import CurrentCaller, allow, make_router
+from segue.http.jobs import JobReply, accepted
+from segue.http.paging import Page, Paging
+from segue.http.uploads import storing
+from segue.jobs.service import enqueue
+from segue.library.listeners.service import ensure_users, get_user
+from segue.sources.imports.jobs import IMPORT_HISTORY, IMPORT_PLAYS, IMPORT_SONGS
+from segue.sources.imports.unmatched import Unmatched, list_unmatched
+
+router = make_router("Imports")
+
+MAX_IMPORT = get_settings().max_import_mb * MEGABYTE
+
+
+async def _dialect(
+    encoding: Annotated[
+        str | None,
+        Query(pattern=r"^[A-Za-z0-9_-]{1,32}$", description="Such as `cp1250`. By default it is detected."),
+    ] = None,
+    dates: Annotated[
+        Literal["dmy", "mdy"] | None, Query(description="How to read 01/02/2024, if the file leaves it open.")
+    ] = None,
+) -> dict[str, Any]:
+    return {"encoding": encoding, "dates": dates}
+
+
+Dialect = Annotated[dict[str, Any], Depends(_dialect)]
+
+
+@router.post("/imports/songs", status_code=202)
+@allow("write", max_body=MAX_IMPORT)
+def import_songs(file: UploadFile, dialect: Dialect, response: Response) -> JobReply:
+    """A table (CSV, TSV, JSON Lines, Parquet or .xlsx) with `id` and any song fields. Only filled cells
+    change a song."""
+    with storing(file) as (db, name):
+        return accepted(enqueue(db, IMPORT_SONGS, dialect, file=name), response)
+
+
+@router.post("/imports/plays", status_code=202)
+@allow("write", max_body=MAX_IMPORT)
+def import_plays(
+    file: UploadFile,
+    dialect: Dialect,
+    response: Response,
+    source: Annotated[
+        str | None,
+        Query(min_length=1, max_length=64, pattern=r"^[^\x00-\x1f]*$", description="Where they came from."),
+    ] = None,
+) -> JobReply:
+    """A table of user, song and optionally plays or a time. A count replaces the pair's earlier count from
+    the same `source`, so a repeat changes nothing and different sources add up."""
+    with storing(file) as (db, name):
+        return accepted(enqueue(db, IMPORT_PLAYS, dialect | {"source": source}, file=name), response)
+
+
+@router.post("/imports/history", status_code=202)
+@allow("write", listeners=True, max_body=MAX_IMPORT)
+def import_history(
+    file: UploadFile,
+    user: Id,
+    dialect: Dialect,
+    caller: CurrentCaller,
+    response: Response,
+    create_songs: Annotated[
+        bool, Query(description="Make a song for each listen that matches none.")
+    ] = False,
+) -> JobReply:
+    """A Last.fm, Libre.fm, Spotify or ListenBrainz export, zipped or not. A listen that matches no song is
+    kept, and counts once the song arrives."""
+    caller.must_be(user)
+    if create_songs and caller.user is not None:
+        raise Forbidden("`create_songs` changes the catalogue, so it needs a key for the whole service.")
+    params = dialect | {"user": user, "create_songs": create_songs}
+    with storing(file) as (db, name):
+        user_key = ensure_users(db, [user])[user]
+        return accepted(enqueue(db, IMPORT_HISTORY, params, file=name, user_key=user_key), response)
+
+
+@router.get("/users/{user}/unmatched")
+@allow("read", listeners=True)
+def read_unmatched(user: Id, paging: Paging) -> Page[Unmatched]:
+    """What this listener has played that the catalogue lacks, most played first."""
+    with reading() as db:
+        return list_unmatched(db, get_user(db, user).key, paging)

@@ -1,0 +1,91 @@
+"""Play counts, stars and ratings, from a listener's tracks to their row for each song."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, case, select
+
+from segue.db.dialect import upsert
+from segue.db.tables import Record, plays
+from segue.library.listeners.service import touch_users
+from segue.library.listeners.totals import later
+from segue.library.songs.service import mark_played
+from segue.sources.servers.subsonic.library import Track
+from segue.sources.servers.tables import links
+
+
+@dataclass
+class Activity:
+    """What the server says of one song, over all its copies there."""
+
+    song_key: int = 0
+    plays: int = 0
+    played_at: int = 0
+    rating: int = 0
+    # A rating that is merely absent may have been lost with the server's old ids, so it clears nothing.
+    rating_withdrawn: bool = False
+    # Those whose count or rating is not what their link remembers.
+    changed: list[Track] = field(default_factory=list)
+
+    def differs_from(self, row: Record | None) -> bool:
+        if row is None:
+            return bool(self.plays or self.rating)
+        rerated = self.rating not in (0, row.rating) and (row.rating_synced or not row.rating)
+        return bool(self.changed or rerated or self.plays > row.synced or self.played_at > row.last_played)
+
+
+def new_activity(db: Connection, user_key: int, tracks: Sequence[Track]) -> list[Activity]:
+    linked = {row.remote_id: row for row in db.execute(select(links).where(links.c.user_key == user_key))}
+    stored = {row.song_key: row for row in db.execute(select(plays).where(plays.c.user_key == user_key))}
+    by_song: dict[int, Activity] = defaultdict(Activity)
+    for track in tracks:
+        link = linked[track.remote_id]
+        song = by_song[link.song_key]
+        song.song_key = link.song_key
+        song.plays += track.plays
+        # Plain Subsonic gives no times, but a count that has risen was played since the last sync.
+        just_played = not track.played_at and track.plays > link.plays
+        song.played_at = max(song.played_at, int(time.time()) if just_played else track.played_at)
+        song.rating = max(song.rating, track.rating)
+        song.rating_withdrawn |= link.rating > 0 and not track.rating
+        if (track.plays, track.rating) != (link.plays, link.rating):
+            song.changed.append(track)
+    return [song for key, song in sorted(by_song.items()) if song.differs_from(stored.get(key))]
+
+
+def save_activity(db: Connection, user_key: int, batch: Sequence[Activity]) -> None:
+    for rated in (True, False):
+        some = [song for song in batch if bool(song.rating or song.rating_withdrawn) == rated]
+        columns: dict[str, list[Any]] = {
+            "user_key": [user_key] * len(some),
+            "song_key": [song.song_key for song in some],
+            "synced": [song.plays for song in some],
+            "last_played": [song.played_at for song in some],
+            "rating": [song.rating for song in some],
+            "rating_synced": [song.rating > 0 for song in some],
+        }
+        upsert(db, plays, columns, update=_counts_and_rating if rated else _counts)
+    changed = [(song.song_key, track) for song in batch for track in song.changed]
+    columns = {"user_key": [user_key] * len(changed), "song_key": [key for key, _ in changed]}
+    for name in ("remote_id", "fingerprint", "plays", "rating"):
+        columns[name] = [getattr(track, name) for _, track in changed]
+    upsert(db, links, columns, update=("plays", "rating"))
+    mark_played(db, [song.song_key for song in batch if song.plays])
+    touch_users(db, [user_key])
+
+
+def _counts(incoming: Any) -> dict[str, Any]:
+    # A server that was set up afresh starts from nothing, yet those plays happened.
+    return {name: later(incoming[name], plays.c[name]) for name in ("synced", "last_played")}
+
+
+def _counts_and_rating(incoming: Any) -> dict[str, Any]:
+    made_in_segue = (plays.c.rating > 0) & ~plays.c.rating_synced
+    rating = {
+        name: case((made_in_segue, plays.c[name]), else_=incoming[name])
+        for name in ("rating", "rating_synced")
+    }
+    return _counts(incoming) | rating

@@ -1,0 +1,1 @@
+"""Subsonic and OpenSubsonic servers, such as Navidrome."""

@@ -1,0 +1,107 @@
+"""What holds on every page: text stays text, the policy binds, and it fits a phone."""
+
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import Error, expect
+
+from segue.audio.synthetic import synthetic_clip
+from tests.harness.service import ok
+from tests.server.console.catalogue import fill_catalogue
+from tests.server.console.visitor import PHONE
+
+MARKUP = """<img src=x onerror=alert(1)>"'</a><b id=planted>"""
+ODD_ID = f"a/b?c#d%2F {MARKUP} é" + "w" * 150
+TABS = ("", "/compare", "/mixes", "/history", "/connections")
+
+
+def test_names_stay_text_and_fit_a_phone(service, visit):
+    for song in (ODD_ID, f"{ODD_ID} 2", f"{ODD_ID} 3"):
+        service.add_song(song, artist=MARKUP, title=song, album=MARKUP, tags=[MARKUP], genres={"jazz": 1})
+    service.play(ODD_ID, ODD_ID)
+    ok(service.post("/keys", json={"name": MARKUP, "user": ODD_ID}))
+    service.finish(service.upload(ODD_ID, synthetic_clip(0, seed=0)))
+    service.rebuild()
+
+    visitor, odd = visit(viewport=PHONE), quote(ODD_ID, safe="")
+    views = ["overview", "songs", f"songs/{odd}", "listeners", "jobs", "keys"]
+    for view in views + [f"listeners/{odd}{tab}" for tab in TABS]:
+        page = visitor.open(view)
+        expect(page.locator("main")).to_contain_text(MARKUP)
+        assert page.locator("main img, #planted, .failure").count() == 0, view
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], view
+
+    visitor.open("songs").get_by_role("link", name=f"{ODD_ID} 2").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text(f"{ODD_ID} 2")
+
+
+def test_an_id_that_browsers_treat_as_a_folder_reaches_no_other_route(visit):
+    page = visit().open("songs/..")
+    expect(page.locator("main")).to_contain_text('cannot put the id ".."')
+
+
+@pytest.mark.parametrize("path", ["/", "/docs"])
+def test_the_policy_stops_markup_and_inline_style(visit, path):
+    visitor = visit(key=None)
+    visitor.expects("TrustedHTML", "inline style")
+    policy = visitor.page.goto(path).headers["content-security-policy"]
+    assert {"default-src 'none'", "script-src 'self'", "frame-ancestors 'none'"} <= set(policy.split("; "))
+    with pytest.raises(Error, match="TrustedHTML"):
+        visitor.page.evaluate("document.body.innerHTML = '<b>markup</b>'")
+    visitor.page.evaluate("document.body.setAttribute('style', 'display: none')")
+    expect(visitor.page.locator("body")).to_have_css("display", "block")
+
+
+def test_the_theme_follows_the_system_until_switched(visit):
+    visitor = visit(color_scheme="dark")
+    page = visitor.open("clip")
+
+    def is_dark():
+        colour = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return int(colour.removeprefix("rgb(").split(",")[0]) < 128
+
+    assert is_dark()
+    visitor.button("Switch between light and dark").click()
+    page.reload()
+    assert not is_dark()
+
+
+def test_an_unreachable_service_is_said_so_and_can_be_retried(visit):
+    visitor = visit()
+    visitor.expects("ERR_INTERNET_DISCONNECTED")
+    page = visitor.open("clip")
+    visitor.context.set_offline(True)
+    page.get_by_role("link", name="Songs").click()
+    expect(page.get_by_role("alert")).to_contain_text("not answering")
+    visitor.context.set_offline(False)
+    visitor.button("Try again").click()
+    expect(page.get_by_text("No songs yet")).to_be_visible()
+
+
+def test_narrow_keys_see_only_what_they_may_use(service, visit):
+    fill_catalogue(service)
+    listener, reader = visit(service.new_key("write", "ana")), visit(service.new_key("read"))
+    page = listener.open("")
+    expect(page.get_by_role("heading", level=1)).to_have_text("ana")
+    expect(page.locator(".side nav a")).to_have_text(["For you", "Songs", "Clip", "Jobs"])
+    expect(page.get_by_role("button", name="Dislike").first).to_be_visible()
+    expect(listener.open("keys").get_by_text("No such page")).to_be_visible()
+
+    # A request that either key may not make would be logged as an error.
+    for view in ["", "songs/jazz-1", "jobs", *(f"listeners/ana{tab}" for tab in TABS)]:
+        listener.open(view)
+        assert reader.open(view).locator("main button:not(.sleeve, .more, .copyable *)").count() == 0, view
+
+
+def test_the_reference_lists_every_route_without_a_key(service, visit):
+    page = visit(key=None).page
+    page.goto("/docs")
+    routes = [path for path, methods in service.json("/openapi.json")["paths"].items() for _ in methods]
+    expect(page.locator(".operation")).to_have_count(len(routes))
+    assert sorted(page.locator(".operation .path").all_inner_texts()) == sorted(routes)
+
+    page.get_by_label("Find a route").fill("post /keys")
+    page.locator("summary:visible").click()
+    shown = page.locator(".operation[open]")
+    expect(shown).to_contain_text("read | write | admin")
+    expect(shown.locator("pre").first).to_contain_text(f"curl -X POST '{service.url}/keys'")

@@ -1,0 +1,64 @@
+"""One Celery worker process: `python -m segue_workers.consumer WORKER QUEUE...`."""
+
+import io
+import os
+import sys
+import threading
+import warnings
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from segue.audio.synthetic import synthetic_clip
+from segue.core import storage
+from segue.core.logs import configure_logging
+from segue.core.processes import follow_parent
+from segue.jobs.broker import WORK_TASK, get_celery
+from segue.jobs.kinds import QUEUES
+from segue.jobs.running import stopping
+from segue.library.analysis.model import get_model
+from segue.server.wiring import wire
+from segue_workers import runner
+
+# Requests come first where the API shares the machine, but not by much: a job may hold the write lock.
+BACKGROUND_NICENESS = 4
+
+
+def main(worker: str, *queue_names: str) -> None:
+    wire()
+    queues = [queue for queue in QUEUES if queue in queue_names]
+    working = threading.Lock()
+    if "interactive" not in queues:
+        os.nice(BACKGROUND_NICENESS)
+
+    def work() -> None:
+        with working:
+            runner.work(worker, queues)
+
+    def leave_once_idle() -> None:
+        # Celery would take seconds more, to look after messages that do not matter here.
+        stopping.set()
+        with working:
+            os._exit(0)
+
+    celery = get_celery()
+    celery.task(work, name=WORK_TASK)
+    signals.setup_logging.connect(lambda **_: configure_logging(), weak=False)
+    signals.worker_shutting_down.connect(
+        lambda **_: threading.Thread(target=leave_once_idle).start(), weak=False
+    )
+    # It warns root of what a pickled message could do; only JSON is accepted.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    follow_parent()
+    storage.keep_temporary_files_in_scratch()
+    if queues != ["bulk"]:
+        # Loads the network and the decoder now, rather than while the first caller waits.
+        get_model().analyse(io.BytesIO(synthetic_clip(0, 0, seconds=1)))
+    # The solo pool never forks, which neither SQLite's locks, ONNX Runtime nor CUDA would survive.
+    # The supervisor provides the several processes instead.
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    celery.Worker(queues=queues, pool="solo", concurrency=1, quiet=True, **alone).start()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
