@@ -7,6 +7,7 @@ from kombu import Connection
 from sqlalchemy import delete, select
 
 from segue.core.errors import Invalid
+from segue.db.holds import WritesHeld, write_hold
 from segue.db.migrate import migrate
 from segue.db.transactions import reading, writing
 from segue.jobs import service
@@ -20,13 +21,14 @@ from segue_workers import runner
 def run(monkeypatch):
     """Queue a job for this handler, work until nothing is ready, and give its row."""
     migrate()
-    with writing() as db:
+    with writing(despite_hold=True) as db:
         db.execute(delete(jobs))
-    kind = Kind("test", "unused")
+        db.execute(delete(write_hold))
+    kind = Kind("test")
     monkeypatch.setitem(KINDS, kind.name, kind)
 
     def run(handler):
-        monkeypatch.setattr(runner, "resolve_name", lambda _: handler)
+        monkeypatch.setattr(runner, "handler_of", lambda _: handler)
         with writing() as db:
             job = service.enqueue(db, kind)
         runner.work("test", ["bulk"])
@@ -105,6 +107,36 @@ def test_cancelling_a_parent_cancels_its_children(run):
         assert db.scalars(select(jobs.c.state)).all() == ["cancelled", "cancelled"]
 
 
+def test_a_hold_stops_everyone_but_its_job_and_that_jobs_children(run, monkeypatch):
+    holder, steps = Kind("holder", holds_writes="Restoring"), []
+    monkeypatch.setitem(KINDS, holder.name, holder)
+
+    def handler(job):
+        if job.kind == holder and not job.checkpoint:
+            with job.chunk() as db:
+                service.enqueue(db, KINDS["test"], {"name": "child"}, parent=job.id)
+                job.checkpoint = True
+        elif job.kind != holder and not job.params and not steps:
+            # The hold begins while this earlier job is running.
+            with job.chunk() as db:
+                service.enqueue(db, holder, {"name": "holder"})
+        job.wait_for_children()
+        with job.chunk():
+            steps.append(job.params.get("name", "earlier"))
+
+    earlier = run(handler)
+    assert (steps, earlier.state, earlier.crashes) == (["child", "holder"], "queued", 0)
+
+    with writing() as db:
+        held = service.enqueue(db, holder)
+    with pytest.raises(WritesHeld, match=f"Restoring .job {held.id}"), writing():
+        pass
+    with writing(despite_hold=True) as db:
+        service.cancel(db, held)
+    with writing():
+        pass
+
+
 def test_the_folder_broker_passes_over_a_corrupt_message(tmp_path):
     (tmp_path / "0_empty.bulk.msg").touch()
     folders = {"data_folder_in": str(tmp_path), "data_folder_out": str(tmp_path)}
@@ -120,9 +152,9 @@ def test_the_folder_broker_passes_over_a_corrupt_message(tmp_path):
 
 
 def test_a_new_analysis_does_not_wait_behind_a_backlog(run, monkeypatch):
-    kind, seen = Kind("hear", "unused", queue="gpu"), []
+    kind, seen = Kind("hear", queue="gpu"), []
     monkeypatch.setitem(KINDS, kind.name, kind)
-    monkeypatch.setattr(runner, "resolve_name", lambda _: lambda job: seen.append(job.params["n"]))
+    monkeypatch.setattr(runner, "handler_of", lambda _: lambda job: seen.append(job.params["n"]))
     with writing() as db:
         service.enqueue_many(db, kind, [{"n": n} for n in range(6)])
     runner.work("test", ["gpu"])

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import cycle
@@ -18,7 +17,7 @@ from segue.db.transactions import writing
 from segue.jobs import service
 from segue.jobs.kinds import KINDS, Queue
 from segue.jobs.running import ChildrenOpen, Job, Later, Lost, stall_time, stopping
-from segue.jobs.tables import jobs
+from segue.jobs.tables import is_ready, jobs
 from segue_workers.handlers import handler_of
 
 log = logging.getLogger(__name__)
@@ -50,16 +49,14 @@ def _claim(worker: str, queues: Sequence[Queue], *, newest: bool) -> list[Job]:
     """Analyses may run in any order. They are taken from both ends of their queue in turn, so that an upload
     does not wait behind a whole catalogue."""
     # A kind that this version lacks is left for a newer worker.
-    ready = select(jobs).where(
-        jobs.c.state == "queued", jobs.c.run_after <= time.time(), jobs.c.kind.in_(list(KINDS))
-    )
+    ready = select(jobs).where(is_ready(), jobs.c.kind.in_(list(KINDS)))
 
     def in_line(queue: str) -> Select[*tuple[Any, ...]]:
         return ready.where(jobs.c.queue == queue).order_by(
             jobs.c.id.desc() if newest and queue == "gpu" else jobs.c.id
         )
 
-    with writing() as db:
+    with writing(despite_hold=True) as db:
         heads = (db.execute(in_line(queue).limit(1)).first() for queue in queues)
         if (first := next(filter(None, heads), None)) is None:
             return []
@@ -94,7 +91,7 @@ def _settle_batch(batch: list[Job], outcome: BaseException) -> None:
     # The jobs stay ours while this process lives, so it must outlast a database that is away.
     while True:
         try:
-            with writing() as db:
+            with writing(despite_hold=True) as db:
                 for job in batch:
                     with suppress(Lost):
                         _settle(db, job.held_row(db), outcome)

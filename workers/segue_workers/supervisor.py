@@ -17,11 +17,12 @@ from segue.core.outages import describe_outage
 from segue.core.processes import GRACE_S, Child, stop_all, stop_signal
 from segue.core.settings import get_settings
 from segue.db.dialect import upsert_row
+from segue.db.holds import WritesHeld
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
 from segue.jobs import service
 from segue.jobs.kinds import Queue, Schedule
-from segue.jobs.tables import jobs, workers
+from segue.jobs.tables import is_ready, jobs, workers
 from segue.jobs.wakeup import LEASE_S, ring_soon
 from segue.server.wiring import SCHEDULES
 from segue_workers.runner import KILLED, record_crash
@@ -60,12 +61,12 @@ class Supervisor:
             for child in self.children:
                 child.keep_alive()
         stop_all(self.children, GRACE_S - 3)
-        with writing() as db:
+        with writing(despite_hold=True) as db:
             service.requeue(db, jobs.c.state == "running", jobs.c.worker == self.name)
             db.execute(delete(workers).where(workers.c.name == self.name))
 
     def _renew_lease(self, _memory: None) -> None:
-        with writing() as db:
+        with writing(despite_hold=True) as db:
             row = {"name": self.name, "slots": self.slots, "device": self.device, "seen_at": time.time()}
             upsert_row(db, workers, row, update=list(row))
             db.execute(delete(workers).where(workers.c.seen_at < time.time() - LEASE_S))
@@ -73,12 +74,12 @@ class Supervisor:
     def _watch_jobs(self, _memory: None) -> None:
         with reading() as db:
             any_stranded = any(self._stranded_jobs(db))
-            ready = select(jobs.c.id).where(jobs.c.state == "queued", jobs.c.run_after <= time.time())
+            ready = select(jobs.c.id).where(is_ready())
             for queue in self.slots:
                 if db.scalar(ready.where(jobs.c.queue == queue).limit(1)):
                     ring_soon(queue)
         if any_stranded:
-            with writing() as db:
+            with writing(despite_hold=True) as db:
                 for job, process in self._stranded_jobs(db):
                     _take_back(db, job, process)
 
@@ -112,6 +113,8 @@ def _repeat(schedule: Schedule, stop: threading.Event) -> None:
     while not stop.is_set():
         try:
             memory = schedule.run(memory)
+        except WritesHeld:
+            pass
         except Exception as error:
             outage = describe_outage(error)
             log.error(outage or f"The schedule {schedule.name} failed", exc_info=not outage)

@@ -15,7 +15,7 @@ from segue.db.transactions import writing
 def migrate() -> None:
     """All or nothing, and under the write lock, so that many machines may start at once."""
     config = _alembic_config()
-    with writing() as db:
+    with writing(despite_hold=True) as db:
         if not is_current(db):
             config.attributes["connection"] = db
             command.upgrade(config, "head")

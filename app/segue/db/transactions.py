@@ -11,10 +11,12 @@ from functools import cache
 from sqlalchemy import URL, Connection, Engine, make_url
 from sqlalchemy.exc import DBAPIError
 
+from segue.core import logs
 from segue.core.errors import Unavailable
 from segue.core.outages import DISK_FULL, describe_outage
 from segue.core.settings import get_settings
 from segue.db.dialect import WRITE_WAIT_S, begin_writing, connect
+from segue.db.holds import refuse_if_held
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +41,10 @@ def reading() -> Connection:
 
 
 @contextmanager
-def writing() -> Iterator[Connection]:
-    """A transaction that commits when the block ends. Everyone else's writes wait for it: keep it short."""
+def writing(*, despite_hold: bool = False) -> Iterator[Connection]:
+    """A transaction that commits when the block ends. Everyone else's writes wait for it: keep it short.
+
+    `despite_hold` is for what must go on during a restore, and touches no song, listener or play."""
     global _found_full_at
     callbacks: list[Callable[[], None]] = []
     if not _write_turn.acquire(timeout=WRITE_WAIT_S):
@@ -49,6 +53,8 @@ def writing() -> Iterator[Connection]:
         with get_engine().connect() as db:
             db.execution_options(after_commit=callbacks)
             begin_writing(db)
+            if not despite_hold:
+                refuse_if_held(db, job=logs.job_id.get())
             yield db
             db.commit()
     except DBAPIError as error:

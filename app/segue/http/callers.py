@@ -17,6 +17,7 @@ from segue.core.errors import Forbidden, TooFrequent, Unauthorized
 from segue.core.secrets import admin_key
 from segue.core.settings import get_settings
 from segue.core.units import DAY_S
+from segue.db.holds import refuse_if_held
 from segue.db.tables import users
 from segue.db.transactions import reading
 from segue.http.tables import keys
@@ -87,6 +88,9 @@ def _look_up(hashed: str) -> Caller | None:
     query = select(keys.c.id, keys.c.scope, users.c.id, keys.c.user_key).where(keys.c.digest == hashed)
     with reading() as db:
         row = db.execute(query.outerjoin(users, users.c.key == keys.c.user_key)).first()
+        if row is None:
+            # A restore may yet bring the key, and a player that gets a 401 drops its scrobble for good.
+            refuse_if_held(db)
     return Caller(*row) if row else None
 
 

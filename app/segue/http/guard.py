@@ -7,12 +7,15 @@ from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import unquote
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.routing import APIRoute
 from starlette.types import Message, Receive
 
 from segue.core.errors import Forbidden, Invalid, TooLarge
 from segue.core.units import MEGABYTE
+from segue.db.holds import refuse_if_held
+from segue.db.transactions import reading
 from segue.http.callers import Caller, Scope, identify
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -66,8 +69,11 @@ class GuardedRoute(APIRoute):
             if scope["query_string"] and not access.any_parameters:
                 _refuse_unknown(set(request.query_params), parameters - in_path)
             if request.method != "GET":
-                if int(request.headers.get("content-length", 0)) > access.max_body:
+                length = int(request.headers.get("content-length", 0))
+                if length > access.max_body:
                     raise TooLarge(_too_large(access.max_body))
+                if length > MEGABYTE and access.scope != "read":
+                    await run_in_threadpool(_refuse_upload_if_held)
                 request = Request(scope, _limited(request.receive, access.max_body))
             return await handle(request)
 
@@ -88,6 +94,12 @@ def authorise(caller: Caller, access: Access, user: str | None) -> None:
         raise Forbidden("This needs a key for the whole service; yours is bound to one listener.")
     if user is not None:
         caller.must_be(user)
+
+
+def _refuse_upload_if_held() -> None:
+    """Its transaction would refuse it too, but only once it had all been sent."""
+    with reading() as db:
+        refuse_if_held(db)
 
 
 def _refuse_unknown(given: set[str], known: set[str]) -> None:

@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict
 
 from segue.db.tables import Record
 from segue.http.fields import Timestamp
+from segue.jobs.service import why_no_retry
 
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 
@@ -43,8 +44,7 @@ class JobReply(BaseModel):
 
     @classmethod
     def of(cls, job: Record) -> "JobReply":
-        can_retry = job.state in ("failed", "cancelled") and not job.file
-        shown = {"state": job.state.replace("waiting", "running"), "can_retry": can_retry}
+        shown = {"state": job.state.replace("waiting", "running"), "can_retry": not why_no_retry(job)}
         return cls.model_validate(job._asdict() | shown)
 
 

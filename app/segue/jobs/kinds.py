@@ -27,6 +27,9 @@ class Kind:
     on_failure: Callable[[Connection, Record], None] | None = None
     # Only an admin can start it, so only an admin may cancel it or start it again.
     for_admins: bool = False
+    # If given, nothing but this job and those that it queues may write from when it is queued until it
+    # ends. Everyone else is refused with these words.
+    holds_writes: str | None = None
 
 
 @dataclass(frozen=True)

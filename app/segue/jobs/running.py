@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 from segue.core.errors import Conflict
 from segue.core.settings import get_settings
 from segue.db.dialect import is_sqlite
+from segue.db.holds import first_free_job
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
 from segue.jobs import service
@@ -86,7 +87,7 @@ class Job:
         """Return only once earlier jobs of this kind, and this job's own children, have ended."""
         same_kind = jobs.c.queue == self.kind.queue, jobs.c.kind == self.kind.name
         with reading() as db:
-            if service.any_open(db, *same_kind, jobs.c.id < self.id, *among):
+            if service.any_open(db, *same_kind, jobs.c.id < self.id, jobs.c.id >= first_free_job, *among):
                 raise Later(1)
             if service.any_open(db, jobs.c.parent == self.id):
                 raise ChildrenOpen

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
 
 from segue.core import storage
 from segue.core.errors import Conflict, NotFound
 from segue.db.dialect import upsert
+from segue.db.holds import write_hold
 from segue.db.tables import Record
 from segue.db.transactions import after_commit
 from segue.jobs.kinds import KINDS, Kind, Queue
@@ -55,7 +56,10 @@ def enqueue(
         "file": file,
     }
     row |= {"user_key": user_key, "parent": parent, "created_at": now, "run_after": now + delay_s}
-    return db.execute(insert(jobs).returning(jobs), row).one()
+    job = db.execute(insert(jobs).returning(jobs), row).one()
+    if kind.holds_writes:
+        db.execute(insert(write_hold), {"job": job.id, "reason": kind.holds_writes})
+    return job
 
 
 def enqueue_many(db: Connection, kind: Kind, params: Sequence[Params], *, parent: int | None = None) -> None:
@@ -83,10 +87,12 @@ def end(db: Connection, job: Record, state: str, *, result: Any = None, error: s
     if state == "succeeded":
         ending |= {"done": job.done if job.total is None else job.total, "checkpoint": None}
     db.execute(update(jobs).where(jobs.c.id == job.id), ending)
+    if (kind := KINDS.get(job.kind)) and kind.holds_writes:
+        db.execute(delete(write_hold).where(write_hold.c.job == job.id))
     if state != "succeeded":
         for child in db.execute(select(jobs).where(jobs.c.parent == job.id, is_open)).all():
             end(db, child, "cancelled")
-        if (kind := KINDS.get(job.kind)) and kind.on_failure:
+        if kind and kind.on_failure:
             kind.on_failure(db, get_job(db, job.id))
     if job.file:
         after_commit(db, partial(storage.remove, job.file))
@@ -108,11 +114,17 @@ def cancel(db: Connection, job: Record) -> None:
         raise Conflict(f"Job {job.id} has already {job.state}, so there is nothing to cancel.")
 
 
-def retry(db: Connection, job: Record) -> None:
+def why_no_retry(job: Record) -> str | None:
     if job.state not in ("failed", "cancelled"):
-        raise Conflict(f"Only a failed or cancelled job can be retried, and job {job.id} is neither.")
+        return f"Only a failed or cancelled job can be retried, and job {job.id} is neither."
     if job.file:
-        raise Conflict(f"The upload of job {job.id} was removed when the job ended. Upload it again.")
+        return f"The upload of job {job.id} was removed when the job ended. Upload it again."
+    return None
+
+
+def retry(db: Connection, job: Record) -> None:
+    if reason := why_no_retry(job):
+        raise Conflict(reason)
     requeue(db, jobs.c.id == job.id, crashes=0, done=0, checkpoint=None, error=None, finished_at=None)
 
 

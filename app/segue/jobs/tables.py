@@ -1,5 +1,8 @@
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, Table, Text
+import time
 
+from sqlalchemy import BigInteger, Column, ColumnElement, Double, Index, Integer, Table, Text
+
+from segue.db.holds import first_free_job
 from segue.db.tables import Json, Key, counter, metadata, partial_index, policy
 
 jobs = Table(
@@ -49,3 +52,8 @@ workers = Table(
     Column("seen_at", Double, nullable=False),
     info=policy(in_backup=False, personal=False),
 )
+
+
+def is_ready() -> ColumnElement[bool]:
+    """The jobs that a worker may claim now."""
+    return (jobs.c.state == "queued") & (jobs.c.run_after <= time.time()) & (jobs.c.id >= first_free_job)

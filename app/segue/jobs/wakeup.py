@@ -12,7 +12,7 @@ from segue.db.counting import count
 from segue.db.tables import Record
 from segue.db.transactions import reading
 from segue.jobs.kinds import Queue
-from segue.jobs.tables import jobs, workers
+from segue.jobs.tables import is_ready, jobs, workers
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +57,4 @@ def _workers_wanted(queue: Queue) -> int:
         for holder in db.execute(running.where(interactive if queue == "interactive" else ~interactive)):
             slots[holder.worker] = slots.get(holder.worker, 0) - 1
         idle = sum(max(free, 0) for free in slots.values())
-        ready = select(jobs.c.id).where(
-            jobs.c.state == "queued", jobs.c.queue == queue, jobs.c.run_after <= time.time()
-        )
-        return count(db, ready.limit(idle))
+        return count(db, select(jobs.c.id).where(is_ready(), jobs.c.queue == queue).limit(idle))

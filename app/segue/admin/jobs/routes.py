@@ -47,7 +47,7 @@ def get_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
 @allow("write", listeners=True)
 def cancel_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
     """Stop a job. What it has already stored stays."""
-    with writing() as db:
+    with writing(despite_hold=True) as db:
         service.cancel(db, _to_change(db, job, caller))
         return JobReply.of(service.get_job(db, job))
 

@@ -78,7 +78,7 @@ async def current_key(caller: CurrentCaller) -> Identity:
 @router.delete("/keys/{key}", status_code=204)
 def revoke_key(key: Annotated[int, RowId]) -> None:
     """By the time this answers, every server refuses the key."""
-    with writing() as db:
+    with writing(despite_hold=True) as db:
         if not db.execute(delete(keys).where(keys.c.id == key)).rowcount:
             raise NotFound(f"There is no key {key}. GET /keys lists them.")
     time.sleep(TRUST_S)
