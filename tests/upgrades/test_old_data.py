@@ -1,19 +1,12 @@
-"""Each zip here is a data folder made by a released version, with the replies that it gave.
-
-When the schema changes, keep them all, and add one: `python -m tests.upgrades.make_fixture`.
-"""
-
-import json
-import shutil
-from pathlib import Path
-
 import pytest
 from alembic.script import ScriptDirectory
 
 from segue.cli.client import segment
 from tests.harness.service import ok
+from tests.sources.imports.sending import imported
+from tests.upgrades.fixtures import HERE, SECRET, unpack
 
-HERE = Path(__file__).parent
+FIXTURES = sorted(path.stem for path in HERE.glob("*.zip"))
 
 
 def holds(now, then):
@@ -25,18 +18,36 @@ def holds(now, then):
     return now == then
 
 
-@pytest.mark.parametrize("archive", sorted(HERE.glob("*.zip")), ids=lambda path: path.stem)
-def test_an_old_data_folder_opens_whole(archive, new_service, tmp_path):
-    shutil.unpack_archive(archive, tmp_path / "old")
-    expected = json.loads((tmp_path / "old" / "expected.json").read_text())
-    service = new_service(options=["--no-worker"], SEGUE_DATA_DIR=str(tmp_path / "old"))
+def assert_whole(service, expected):
     for path, reply in expected["replies"].items():
         assert holds(service.json(path), reply), path
     assert len(service.get(f"/songs/{segment('with/audio')}/audio").content) == expected["audio_bytes"]
-    listed = ok(service.client(expected["key"]).get("/users/u1/recommendations"))
+    listener = service.client(expected["key"])
+    listed = ok(listener.get("/users/u1/recommendations", params=expected.get("options")))
     assert {item["id"] for item in listed["items"]} == set(expected["recommended"])
+    assert {song["id"] for song in service.items("/songs")} >= set(expected.get("songs", ()))
+
+
+@pytest.mark.parametrize("name", FIXTURES)
+def test_an_old_data_folder_opens_whole(name, new_service, tmp_path):
+    expected = unpack(name, tmp_path / "old")
+    service = new_service(options=["--no-worker"], SEGUE_DATA_DIR=str(tmp_path / "old"), SEGUE_SECRET=SECRET)
+    assert_whole(service, expected)
+    if "server" in expected:
+        (connection,) = service.items("/users/ana/connections")
+        assert (connection["state"], connection["songs"]) == ("ok", len(expected["server"]["tracks"]))
+
+
+@pytest.mark.parametrize("name", [name for name in FIXTURES if name.startswith("full-")])
+def test_an_old_backup_restores_whole(name, service, tmp_path):
+    expected = unpack(name, tmp_path)
+    imported(service, "backup", (tmp_path / "backup.zip").read_bytes())
+    # Keys are numbered afresh.
+    for key in expected["replies"]["/keys"]["items"]:
+        del key["id"]
+    assert_whole(service, expected)
 
 
 def test_the_newest_schema_has_a_fixture():
     head = ScriptDirectory(str(HERE.parents[1] / "migrations" / "segue_migrations")).get_current_head()
-    assert (HERE / f"schema-{head}.zip").exists()
+    assert f"full-{head}" in FIXTURES
