@@ -61,6 +61,10 @@ def test_reading_from_any_point_gives_the_samples_of_a_plain_decode(tmp_path, su
         ("m4a", "alac", 44_100, 2),
         ("opus", "libopus", 48_000, 8),
         ("webm", "libopus", 48_000, 2),
+        ("m4b", "aac", 44_100, 2),
+        ("tta", "tta", 44_100, 2),
+        ("mp2", "mp2", 48_000, 2),
+        ("ac3", "ac3", 48_000, 2),
     ],
 )
 def test_any_rate_depth_and_channel_count(tmp_path, suffix, codec, rate, channels):
@@ -71,6 +75,39 @@ def test_any_rate_depth_and_channel_count(tmp_path, suffix, codec, rate, channel
     assert abs(fragments.samples.mean()) < 0.02
     with open_audio(path) as audio:
         assert audio.read(rate, rate).std() == pytest.approx(0.5 / 2**0.5, rel=0.15)
+
+
+def test_dsf_is_read():
+    rate, block = 2_822_400, 4096
+    # One-bit audio: the running sum of the bits follows the running sum of the wave.
+    bits = np.diff(np.floor(np.cumsum((sweep(1, rate) + 1) / 2, dtype=float)), prepend=0).astype(np.uint8)
+    data = np.packbits(bits, bitorder="little").tobytes().ljust(87 * block, b"\0")
+    header = struct.pack("<4s3Q", b"DSD ", 28, 92 + len(data), 0)
+    header += struct.pack("<4sQ6IQ2I", b"fmt ", 52, 1, 0, 1, 1, rate, 1, len(bits), block, 0)
+    fragments = read_fragments(io.BytesIO(header + struct.pack("<4sQ", b"data", 12 + len(data)) + data))
+    assert fragments.duration_s == pytest.approx(1, abs=0.02)
+    assert centres(fragments) == pytest.approx([0.5], abs=0.05)
+
+
+@pytest.mark.parametrize(("first", "second"), [(32, 128), (128, 32)])
+def test_mp3s_joined_end_to_end_are_measured(tmp_path, first, second):
+    tone = sweep(14, 32_000)
+    parts = [(tone[:320_000], first), (tone[320_000:], second)]
+    content = b"".join(
+        songs.write(tmp_path / "a.mp3", part, 32_000, kbps=k).read_bytes() for part, k in parts
+    )
+    assert read_fragments(io.BytesIO(content)).duration_s == pytest.approx(14, abs=0.2)
+
+
+def test_a_chained_ogg_is_heard(tmp_path):
+    content = b"".join(songs.write(tmp_path / "a.opus", sweep(s, 8000), 8000).read_bytes() for s in (7, 3))
+    assert centres(read_fragments(io.BytesIO(content)))[0] == pytest.approx(1.5, abs=0.3)
+
+
+def test_stereo_in_anti_phase_is_heard_as_if_wired_rightly(music):
+    stereo = songs.widen(music).T
+    right, wrong = (read_fragments(io.BytesIO(wav(stereo * [1, sign], 44_100))) for sign in (1, -1))
+    np.testing.assert_allclose(wrong.samples, right.samples, atol=1e-4)
 
 
 def test_content_decides_the_format_and_an_open_file_stays_open(tmp_path, music):

@@ -3,14 +3,15 @@
 import io
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import dropwhile
+from itertools import chain, dropwhile
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
 import soxr
 from av.container import Flags, InputContainer
+from numpy.typing import NDArray
 
 from segue.audio.errors import AudioError
 from segue.audio.features import Floats
@@ -20,10 +21,23 @@ Source = Path | BinaryIO
 MAX_SECONDS = 12 * 3600
 SAMPLE_RATES = range(1000, 768_001)
 
+# FFmpeg's names for the formats that are read, each with the suffixes that its files usually have.
+_FORMATS = {
+    "mp3": "mp3 mp2 mpga", "flac": "flac", "ogg": "ogg oga opus spx", "mov": "m4a m4b m4r mp4 alac",
+    "wav": "wav", "w64": "w64", "aiff": "aiff aif aifc", "au": "au snd", "caf": "caf", "aac": "aac",
+    "matroska": "mka webm weba", "asf": "wma", "ape": "ape", "wv": "wv", "tta": "tta", "tak": "tak",
+    "shn": "shn", "mpc": "mpc mp+", "mpc8": "mpc", "dsf": "dsf", "iff": "dff", "ac3": "ac3", "eac3": "eac3",
+    "dts": "dts", "amr": "amr", "oma": "oma aa3",
+}  # fmt: skip
+# For finding audio in a folder. Content alone decides whether a file is read.
+SUFFIXES = frozenset(f".{suffix}" for suffixes in _FORMATS.values() for suffix in suffixes.split())
+# These are bare runs of frames, which need not say how many there are.
+_BARE_FORMATS = ("mp3", "aac", "ac3", "eac3", "dts", "amr")
+
 # FFmpeg would follow a playlist or a concat script to other files and URLs. These formats hold their own
 # audio, and no protocol is allowed, so the only bytes it can read are those of the file object it is given.
 _OPTIONS = {
-    "format_whitelist": "mp3,flac,ogg,mov,wav,w64,aiff,au,aac,caf,matroska,asf,ape,wv",
+    "format_whitelist": ",".join(_FORMATS),
     "protocol_whitelist": "none",
     "max_probe_packets": "1",  # The default spends longer probing a WAV than decoding it.
 }
@@ -34,6 +48,7 @@ _EXACT_SEEK_SECONDS = 360
 _SKIP_SECONDS = 4  # Up to here, passing over packets is quicker than a seek.
 _BLOCK_SAMPLES = 1 << 18
 _MAX_BAD_PACKETS = 500
+_OPPOSITE = -0.5  # Channels that correlate less than this are in anti-phase.
 
 
 @contextmanager
@@ -101,14 +116,22 @@ class AudioReader:
         self._position = 0  # Of the buffer's first sample.
 
         stated = (stream.duration or 0) * self._tick or (container.duration or 0) / av.time_base
-        # Raw AAC, and MP3 without an encoder's header, state no length: FFmpeg guesses from the bit rate.
-        guessed = container.format.name in ("aac", "mp3") and not self._origin
+        guessed = container.format.name in _BARE_FORMATS and (not self._origin or self._is_a_guess(stated))
         self.duration_s = stated
         if guessed or stated <= 0:
             self.measure()
         _check_length(self.duration_s)
         if not guessed and stated > _EXACT_SEEK_SECONDS:
             container.flags |= Flags.fast_seek.value  # type: ignore[operator]  # PyAV's stub is wrong.
+
+    def _is_a_guess(self, seconds: float) -> bool:
+        """Whether FFmpeg took this length from the first frame's bit rate, as it does where an MP3 is much
+        larger than its header says: several files joined end to end, or one with a large picture after it."""
+        if (first := next(self._packets, None)) is None:
+            return True
+        self._packets = chain([first], self._packets)
+        bits = 8 * (self._container.size - (first.pos or 0))
+        return abs(seconds - bits / (self._stream.codec_context.bit_rate or 1)) < 1e-3
 
     def measure(self) -> None:
         """Take `duration_s` from the packets that are really there, whatever the header says."""
@@ -167,7 +190,8 @@ class AudioReader:
     def _demux(self) -> Iterator["av.Packet[av.AudioStream]"]:
         try:
             yield from self._container.demux(self._stream)
-        except (av.InvalidDataError, av.EOFError):  # A cut file ends here.
+        # A cut file ends here. PyAV raises IndexError for a stream that begins mid-file, as in a chained Ogg.
+        except (av.InvalidDataError, av.EOFError, IndexError):
             return
 
     def _decode(self) -> Iterator[av.AudioFrame]:
@@ -209,13 +233,23 @@ class AudioReader:
             samples = samples.reshape(-1, channels).T
         with np.errstate(over="ignore", invalid="ignore"):
             mono: Floats = samples[0].astype(np.float32)
+            if samples.dtype == np.uint8:
+                mono -= 128
             for channel in samples[1:]:
-                mono += channel
+                _mix_in(mono, channel.astype(np.float32) - 128 if samples.dtype == np.uint8 else channel)
         if not np.isfinite(mono).all():
             raise AudioError("the audio is damaged: it has samples that are not finite numbers")
-        if samples.dtype == np.uint8:
-            mono -= 128 * channels
+
         mono /= channels * (1 if samples.dtype.kind == "f" else 2 ** (8 * samples.itemsize - 1))
         if frame.sample_rate != self.rate:
             mono = soxr.resample(mono, frame.sample_rate, self.rate)
         return mono
+
+
+def _mix_in(mono: Floats, channel: NDArray[Any]) -> None:
+    """Add a channel, or subtract one that is wired the other way round and would cancel the rest."""
+    ours, theirs = mono[::17].astype(float), channel[::17].astype(float)
+    if ours @ theirs < _OPPOSITE * np.sqrt((ours @ ours) * (theirs @ theirs)):
+        mono -= channel
+    else:
+        mono += channel

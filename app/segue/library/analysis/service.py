@@ -10,6 +10,7 @@ from segue.db.tables import Record, songs
 from segue.jobs.kinds import Kind
 from segue.jobs.service import enqueue, enqueue_many
 from segue.library.analysis.jobs import ANALYSE
+from segue.library.analysis.state import mark_unanalysed
 from segue.library.songs.audio import discard_upload, source_of
 
 
@@ -31,6 +32,16 @@ def analyse_upload(db: Connection, key: int, name: str) -> Record:
     discard_upload(db, db.scalar(select(songs.c.new_audio).where(song)))
     db.execute(update(songs).where(song).values(new_audio=audio, analysis="pending", analysis_error=None))
     return enqueue(db, _kind_for(audio), {"song": key, "audio": audio})
+
+
+def resume_analyses(db: Connection) -> None:
+    """Queue jobs for the songs that are pending and have none, as after a restore."""
+    pending = songs.c.analysis == "pending"
+    mark_unanalysed(db, pending, songs.c.audio.is_(None), songs.c.new_audio.is_(None))
+    waiting = db.execute(select(songs.c.key, songs.c.new_audio).where(pending)).all()
+    request_analysis(db, [key for key, upload in waiting if not upload])
+    if uploads := [{"song": key, "audio": upload} for key, upload in waiting if upload]:
+        enqueue_many(db, ANALYSE, uploads)
 
 
 def _kind_for(audio: str) -> Kind:

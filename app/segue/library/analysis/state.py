@@ -1,14 +1,21 @@
-"""What a song's row says of its analysis."""
+"""A song's analysis state. Only this package writes `analysis`, `analysis_error` and `analysed_by`."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, NoReturn
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, update
 
 from segue.audio.model import read_model_info
 from segue.core.settings import get_settings
+from segue.db.dialect import among
 from segue.db.tables import Record, songs
+from segue.db.transactions import writing
+from segue.jobs.running import Job, Lost
 from segue.library.songs.audio import discard_upload
+
+has_failed = songs.c.analysis == "failed"
+# The audio could not be had, so the failure is no model's verdict, and may pass.
+failed_for_now = has_failed & songs.c.analysed_by.is_(None)
 
 
 def song_wanting(db: Connection, params: Mapping[str, Any]) -> Record | None:
@@ -24,3 +31,32 @@ def record_failure(db: Connection, job: Record) -> None:
     if song := song_wanting(db, job.params):
         db.execute(update(songs).where(songs.c.key == song.key).values(new_audio=None, **failure))
         discard_upload(db, song.new_audio)
+
+
+def fail_for_now(job: Job, error: str) -> NoReturn:
+    """End an analysis job whose audio is out of reach, and leave its song `failed_for_now`."""
+    with writing() as db:
+        job.fail(db, error)
+        if song := song_wanting(db, job.params):
+            db.execute(update(songs).where(songs.c.key == song.key).values(analysed_by=None))
+    raise Lost
+
+
+def mark_unanalysed(db: Connection, *which: ColumnElement[bool]) -> None:
+    """Put songs back to the state `none`, without queueing anything. They keep their vectors."""
+    db.execute(update(songs).where(*which).values(analysis="none", analysis_error=None))
+
+
+def drop_unheard_audio(db: Connection, params: Mapping[str, Any]) -> None:
+    """Take a job's audio away from its song, unless the song was ever analysed."""
+    unheard = songs.c.key == params["song"], songs.c.audio == params["audio"], songs.c.analysed_by.is_(None)
+    db.execute(update(songs).where(*unheard).values(audio=None, analysis="none"))
+
+
+def forget_analysis(db: Connection, keys: Collection[int]) -> None:
+    """For songs that are being deleted. An upload that waited for its analysis is removed."""
+    chosen = among(db, songs.c.key, keys)
+    for upload in db.scalars(select(songs.c.new_audio).where(chosen, songs.c.new_audio.is_not(None))).all():
+        discard_upload(db, upload)
+    blank = dict.fromkeys(("analysis_error", "analysed_by", "new_audio"))
+    db.execute(update(songs).where(chosen).values(analysis="none", **blank))
