@@ -130,7 +130,7 @@ class AudioReader:
         if (first := next(self._packets, None)) is None:
             return True
         self._packets = chain([first], self._packets)
-        bits = 8 * (self._container.size - (first.pos or 0))
+        bits = 8 * ((self._container.size or 0) - (first.pos or 0))
         return abs(seconds - bits / (self._stream.codec_context.bit_rate or 1)) < 1e-3
 
     def measure(self) -> None:
