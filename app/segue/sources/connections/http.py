@@ -1,24 +1,34 @@
 """Calling the far end of a connection, which may be down, slow or hostile."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 import orjson
+from anyio import CapacityLimiter, to_thread
 
-from segue.core.errors import Invalid
+from segue.core.errors import Invalid, Unavailable
 from segue.core.units import MEGABYTE
-from segue.sources.fetching.addresses import to_permitted_addresses
+from segue.sources.fetching.addresses import PermittedAddresses
 from segue.sources.fetching.errors import FetchError, TryAgain
-from segue.sources.fetching.pacing import retry_after_s
+from segue.sources.fetching.pacing import wait_asked_s
+
+Result = TypeVar("Result")
 
 USER_AGENT = f"Segue/{version('segue')}"
 TIMEOUT = httpx.Timeout(30, connect=5)
 LONGEST_PAUSE_S = 3600
+# Before each further try of a call that only reads. A longer outage is left to the connection's next job.
+PAUSES_S = (0.2, 1)
+LONGEST_WAIT_S = 15
+MOST_WAITING = 64
+
+_threads: dict[Hashable, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(MOST_WAITING))
 
 
 class Away(Invalid):
@@ -29,26 +39,37 @@ class Away(Invalid):
         self.wait_s = wait_s
 
 
-class PermittedAddresses(httpx.HTTPTransport):
-    def handle_request(self, request: httpx.Request) -> httpx.Response:
-        try:
-            *others, last = to_permitted_addresses(request)
-        except TryAgain as error:
-            raise Away(str(error)) from None
-        except FetchError as error:
-            raise Invalid(f"{error} An admin can also make this connection for you.") from None
-        for other in others:
-            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return super().handle_request(other)
-        return super().handle_request(last)
-
-
 @cache
 def _transport(trusted: bool) -> httpx.BaseTransport:
-    if trusted:
-        return httpx.HTTPTransport()
-    # Sockets are pooled by address, and one that was checked for one name must not serve another.
-    return PermittedAddresses(limits=httpx.Limits(max_keepalive_connections=0))
+    # With a limit on sockets, a service that hangs would keep the others waiting for one.
+    unlimited = httpx.Limits(max_keepalive_connections=20)
+    return httpx.HTTPTransport(limits=unlimited) if trusted else PermittedAddresses()
+
+
+async def in_own_thread(owner: Hashable, call: Callable[[], Result], *, may_refuse: bool = True) -> Result:
+    """For a route that waits for another service: it must not hold the threads that all routes share."""
+    if may_refuse and not _threads[owner].available_tokens:
+        raise Unavailable(f"{MOST_WAITING} requests are already waiting for that service. Try again shortly.")
+    return await to_thread.run_sync(call, limiter=_threads[owner])
+
+
+def patiently(call: Callable[[], Result]) -> Result:
+    for pause_s in PAUSES_S:
+        try:
+            return call()
+        except Away as error:
+            if error.wait_s > LONGEST_WAIT_S:
+                raise
+            time.sleep(max(pause_s, error.wait_s))
+    return call()
+
+
+def quoted(words: Any, secrets: Iterable[str]) -> str:
+    """Another service's own words, fit to show. Some services repeat the request in them."""
+    text = str(words)
+    for secret in filter(None, secrets):
+        text = text.replace(secret, "***")
+    return repr(text[:300])
 
 
 @contextmanager
@@ -64,6 +85,10 @@ def request(
         with client.stream(method, url + path, **options) as response:
             _check(url, response)
             yield response
+    except TryAgain as error:
+        raise Away(str(error)) from None
+    except FetchError as error:
+        raise Invalid(f"{error} An admin can also make this connection for you.") from None
     except (httpx.InvalidURL, UnicodeError):
         raise Invalid(f"{url} is not a valid address.") from None
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
@@ -95,12 +120,11 @@ def read_object(url: str, response: httpx.Response) -> dict[str, Any]:
 
 
 def _check(url: str, response: httpx.Response) -> None:
-    status, headers = response.status_code, response.headers
+
     if response.is_redirect:
         # Following it would hand the credentials to wherever it points.
-        target = headers.get("location", "").partition("?")[0][:200]
+        target = response.headers.get("location", "").partition("?")[0][:200]
         raise Away(f"{url} redirects to {target!r}. Connect with the address that it ends up at.")
-    if status == 429 or response.is_server_error:
-        stated = headers.get("x-ratelimit-reset-in") or headers.get("retry-after", "")
-        wait_s = min(retry_after_s(stated, time.time()) or 0, LONGEST_PAUSE_S)
-        raise Away(f"{url} is busy or failing: it answered {status}.", wait_s)
+    if (wait_s := wait_asked_s(response)) is not None:
+        answer = f"{url} is busy or failing: it answered {response.status_code}."
+        raise Away(answer, min(wait_s, LONGEST_PAUSE_S))

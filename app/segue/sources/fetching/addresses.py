@@ -1,7 +1,9 @@
 """Which addresses a fetch may connect to."""
 
 import socket
+import ssl
 from collections.abc import Collection
+from contextlib import suppress
 from ipaddress import IPv4Address, ip_address, ip_network
 
 import httpx
@@ -21,17 +23,28 @@ SPECIAL = tuple(
 )
 
 
-def to_permitted_addresses(request: httpx.Request) -> list[httpx.Request]:
-    """The request once for each address that passed the check, since the name's next answer may differ."""
+class PermittedAddresses(httpx.HTTPTransport):
+    """Connects to an address that passed the check, and not to the name, whose next answer may differ."""
+
+    def __init__(self, verify: ssl.SSLContext | bool = True) -> None:
+        # Sockets are pooled by address, and one that was checked for one name must not serve another.
+        super().__init__(verify, limits=httpx.Limits(max_keepalive_connections=0))
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        *others, last = _permitted_addresses(request.url)
+        for address in others:
+            with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+                return super().handle_request(_sent_to(address, request))
+        return super().handle_request(_sent_to(last, request))
+
+
+def _sent_to(address: str, request: httpx.Request) -> httpx.Request:
     # The Host header stays, and the certificate is still checked against the name.
     extensions = {**request.extensions, "sni_hostname": request.url.raw_host.decode()}
-    urls = (request.url.copy_with(host=address) for address in _permitted_addresses(request.url))
-    return [
-        httpx.Request(
-            request.method, url, headers=request.headers, stream=request.stream, extensions=extensions
-        )
-        for url in urls
-    ]
+    url = request.url.copy_with(host=address)
+    return httpx.Request(
+        request.method, url, headers=request.headers, stream=request.stream, extensions=extensions
+    )
 
 
 def _permitted_addresses(url: httpx.URL) -> list[str]:

@@ -4,10 +4,8 @@ Each hop's host is resolved here, once, and the request is sent to the very addr
 so neither a redirect nor a name that changes its answer leads to a private network.
 """
 
-import asyncio
 import ssl
 import time
-from contextlib import aclosing, suppress
 from functools import cache
 from typing import IO
 
@@ -15,13 +13,14 @@ import httpx
 
 from segue.core.units import MEGABYTE
 from segue.sources.fetching import pacing
-from segue.sources.fetching.addresses import DEFAULT_PORTS, port_of, to_permitted_addresses
+from segue.sources.fetching.addresses import DEFAULT_PORTS, PermittedAddresses, port_of
+from segue.sources.fetching.deadline import deadline
 from segue.sources.fetching.errors import FetchError, NoClip, TryAgain
 from segue.sources.fetching.settings import get_fetch_settings
 
 MOST_REDIRECTS = 5
 MAX_HOST_LENGTH = 253
-TIMEOUTS = {"timeout": httpx.Timeout(20, connect=5).as_dict()}
+TIMEOUT = httpx.Timeout(20, connect=5)
 # Nothing is unpacked, so the size limit holds for what is written too.
 HEADERS = {"User-Agent": "Segue", "Accept-Encoding": "identity"}
 
@@ -33,10 +32,8 @@ def download(link: str, target: IO[bytes], *, max_mb: float) -> None:
     for _ in range(MOST_REDIRECTS + 1):
         pacing.take_turn(_host_and_port(url))
         started = time.monotonic()
-        requests = to_permitted_addresses(httpx.Request("GET", url, headers=HEADERS, extensions=TIMEOUTS))
         try:
-            # Only cancelling bounds the whole exchange: a socket's timeout starts again with every byte.
-            response = asyncio.run(asyncio.wait_for(_get(requests, url.host, target, max_mb), left_s))
+            response = _get(url, target, max_mb=max_mb, within_s=left_s)
         except TimeoutError:
             raise TryAgain(f"{url.host} took over {timeout_s:g} s (SEGUE_FETCH_TIMEOUT_S).") from None
         except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
@@ -70,26 +67,21 @@ def _host_and_port(url: httpx.URL) -> str:
     return f"{url.host}:{port_of(url)}"
 
 
-async def _get(requests: list[httpx.Request], host: str, target: IO[bytes], max_mb: float) -> httpx.Response:
-    async with (
+def _get(url: httpx.URL, target: IO[bytes], *, max_mb: float, within_s: float) -> httpx.Response:
+    transport = PermittedAddresses(_certificates())
+    with (
+        deadline(within_s) as trace,
         # A proxy from the environment would connect wherever it liked.
-        httpx.AsyncClient(verify=_certificates(), trust_env=False) as client,
-        aclosing(await _first_to_answer(client, *requests)) as response,
+        httpx.Client(transport=transport, timeout=TIMEOUT, trust_env=False) as client,
+        client.stream("GET", url, headers=HEADERS, extensions={"trace": trace}) as response,
     ):
         if response.is_success:
             stated = int(response.headers.get("content-length", 0))
-            async for block in response.aiter_raw():
+            for block in response.iter_raw():
                 if max(stated, response.num_bytes_downloaded) > max_mb * MEGABYTE:
-                    raise FetchError(f"The answer from {host} is over the limit of {max_mb:g} MB.")
+                    raise FetchError(f"The answer from {url.host} is over the limit of {max_mb:g} MB.")
                 target.write(block)
-        return response
-
-
-async def _first_to_answer(client: httpx.AsyncClient, *requests: httpx.Request) -> httpx.Response:
-    for request in requests[:-1]:
-        with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-            return await client.send(request, stream=True)
-    return await client.send(requests[-1], stream=True)
+    return response
 
 
 @cache
@@ -102,8 +94,7 @@ def _check_status(url: httpx.URL, response: httpx.Response) -> None:
         return
     status = response.status_code
     answer = f"{url.host} answered {status} {httpx.codes.get_reason_phrase(status)}".strip() + "."
-    if status in (408, 429) or response.is_server_error:
-        wait_s = pacing.retry_after_s(response.headers.get("retry-after", ""), time.time())
+    if (wait_s := pacing.wait_asked_s(response)) is not None:
         if wait_s or status == 429:
             pacing.pause(_host_and_port(url), wait_s or pacing.backoff_s(1))
         raise TryAgain(answer)

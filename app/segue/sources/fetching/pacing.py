@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 
+import httpx
 from sqlalchemy import Connection, select
 
 from segue.core.units import DAY_S
@@ -39,6 +40,15 @@ def take_turn(host: str) -> None:
 def pause(host: str, seconds: float) -> None:
     with writing() as db:
         _postpone(db, host, min(seconds, LONGEST_PAUSE_S))
+
+
+def wait_asked_s(response: httpx.Response) -> float | None:
+    """None unless the other side is busy or failing. Then it is the wait that it asks for, or 0."""
+    if response.status_code not in (408, 429) and not response.is_server_error:
+        return None
+    # The first is ListenBrainz's own.
+    stated = response.headers.get("x-ratelimit-reset-in") or response.headers.get("retry-after", "")
+    return retry_after_s(stated, time.time()) or 0
 
 
 def retry_after_s(header: str, now: float) -> float | None:
