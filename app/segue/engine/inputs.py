@@ -26,6 +26,13 @@ class Vectors(NamedTuple):
     values: Floats  # (m, dimensions)
 
 
+class Links(NamedTuple):
+    """Pairs of a song and one of its artists, albums or tags. An id is any lasting number."""
+
+    songs: Ints  # (m,)
+    ids: NDArray[np.int64]  # (m,)
+
+
 @dataclass(frozen=True)
 class Catalogue:
     """Every song. Equal scores rank in row order, so sort the rows by song id."""
