@@ -4,11 +4,8 @@ from collections import Counter
 from datetime import UTC, datetime
 from itertools import pairwise
 
-from hypothesis import given
-from hypothesis import strategies as st
 from sqlalchemy import update
 
-from segue.recommend.mixes.service import end_of_period
 from segue.recommend.mixes.tables import mixes
 from tests.harness.service import ok, refusal
 
@@ -160,10 +157,8 @@ def test_radio_plays_heard_songs_but_not_recent_ones(service):
     refusal(ana.get("/songs/unknown/radio"), 404)
 
 
-@given(st.floats(1e9, 4e9), st.sampled_from([24, 168]))
-def test_days_and_weeks_end_early_in_the_morning(moment, hours):
-    end = end_of_period(moment, hours)
-    assert moment < end <= moment + hours * 3600
-    local = time.gmtime(end + time.localtime(moment).tm_gmtoff)
-    assert (local.tm_hour, local.tm_min) == (4, 0)
-    assert hours == 24 or local.tm_wday == 0
+def test_a_mix_drawn_by_a_clock_far_ahead_is_drawn_again(sqlite_service):
+    fill_library(sqlite_service)
+    first = songs_of(sqlite_service, "daily")
+    sqlite_service.sql(update(mixes).values(refreshed_at=time.time() + 365 * 86_400))
+    assert first != songs_of(sqlite_service, "daily") == songs_of(sqlite_service, "daily")

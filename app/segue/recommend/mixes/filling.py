@@ -12,13 +12,13 @@ from sqlalchemy import func, select
 
 from segue.core.errors import Invalid
 from segue.db.dialect import upsert_row
-from segue.db.tables import plays
+from segue.db.tables import plays, songs
 from segue.db.transactions import reading, writing
 from segue.jobs.service import any_open
 from segue.jobs.tables import jobs
 from segue.recommend.mixes.service import Mix, get_mix, list_mixes
 from segue.recommend.mixes.tables import mixes
-from segue.recommend.mixes.targets import songs_for_playlists, update_playlists
+from segue.recommend.mixes.targets import songs_for_playlists, songs_out_of_reach, update_playlists
 
 log = logging.getLogger(__name__)
 # A history that has doubled, and by this many songs, is an import rather than a day's listening.
@@ -37,8 +37,10 @@ def fill(mix: Mix, *, refresh: bool = False, publish: bool = True) -> Mix:
         on_server = None
         if mix.user_key and mix.definition.playlist:
             on_server = songs_for_playlists(db, mix.user_key)
-    row, now = mix.row, time.time()
-    is_due = refresh or now >= (mix.next_refresh_at or 0)
+        if on_server is None and (elsewhere := songs_out_of_reach(db, mix.user_key)):
+            on_server = set(db.scalars(select(songs.c.key))) - elsewhere
+    row, due_at, now = mix.row, mix.next_refresh_at, time.time()
+    is_due = refresh or now >= (due_at or 0)
     edition = (row.edition if row else 0) + is_due
     stands = row and not is_due and not row.provisional and history < 2 * row.history + HISTORY_LEAP
 

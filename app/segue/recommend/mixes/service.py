@@ -7,19 +7,17 @@ from typing import Any
 from sqlalchemy import Connection, delete, select
 
 from segue.core.errors import Conflict, Invalid, NotFound
-from segue.core.units import HOUR_S
 from segue.db.dialect import upsert_row
 from segue.db.tables import Record
 from segue.db.transactions import writing
 from segue.library.listeners.service import ensure_users, find_users
 from segue.library.songs.service import no_such_song
+from segue.recommend.mixes.periods import due_at, end_of_period
 from segue.recommend.mixes.schemas import READY_MADE, Definition
 from segue.recommend.mixes.tables import mixes
 from segue.recommend.mixes.targets import update_playlists
 
 MOST_MIXES = 50
-# Periods count from a Monday at 04:00, so a daily mix is new each morning and never changes mid-evening.
-FIRST_MONDAY_S = (4 * 24 + 4) * HOUR_S
 WHILE_ANALYSING_S = 300
 
 
@@ -44,18 +42,13 @@ class Mix:
 
     @property
     def next_refresh_at(self) -> float | None:
-        return self.refreshed_at and end_of_period(self.refreshed_at, self.definition.refresh_hours)
+        return self.refreshed_at and due_at(self.refreshed_at, self.definition.refresh_hours, time.time())
 
     @property
     def check_at(self) -> float:
         """When a playlist of it should next be looked at."""
         ends_at = end_of_period(self.refreshed_at or time.time(), self.definition.refresh_hours)
         return min(ends_at, time.time() + WHILE_ANALYSING_S) if self.analysing else ends_at
-
-
-def end_of_period(moment: float, hours: float) -> float:
-    period_s, first = hours * HOUR_S, FIRST_MONDAY_S - time.localtime(moment).tm_gmtoff
-    return first + ((moment - first) // period_s + 1) * period_s
 
 
 def list_mixes(db: Connection, user: str) -> dict[str, Mix]:
