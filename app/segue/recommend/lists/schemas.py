@@ -79,7 +79,7 @@ class ListRequest(PageOptions, Steering):
 
 
 class Reason(BaseModel):
-    kind: Literal["listened_together", "sounds_like", "same_artist", "taste_profile", "popular"]
+    kind: Literal["listened_together", "sounds_like", "same_artist", "taste_profile", "popular", "path"]
     song: str | None = Field(default=None, description="The listener's song, or the seed, that led here.")
     artist: str | None = None
     title: str | None = None

@@ -2,19 +2,23 @@
 
 import secrets
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, select
 
 from segue.core.metrics import count_list
 from segue.core.units import DAY_S
 from segue.db.transactions import reading
 from segue.engine import ranking, sound
-from segue.engine.history import history_from
-from segue.engine.inputs import NO_SONGS, NONE, By, Floats, History, Ints, Query, Vectors
+from segue.engine.history import history_from, weigh
+from segue.engine.inputs import NO_SONGS, NONE, By, Floats, History, Ints, Mask, Pool, Query, Vectors
 from segue.engine.ranking import Ranking
+from segue.engine.ratings import LIKED
 from segue.engine.reasons import REASONS
 from segue.engine.rehearsal import rehearse
 from segue.library.songs.service import find_songs, get_song
@@ -40,6 +44,17 @@ class Answer(TypedDict):
     items: list[dict[str, Any]]
 
 
+@dataclass(frozen=True)
+class Browsing:
+    """What a list would be drawn from."""
+
+    index: ServingIndex
+    allowed: Mask  # the songs that it may hold
+    liked: Ints  # every song that the listener rated well, or played and did not mostly skip
+    weights: Floats  # of those, whatever their age
+    played_at: NDArray[np.int64]  # of those
+
+
 def recommend(
     user: str | None,
     options: ListOptions,
@@ -48,10 +63,12 @@ def recommend(
     only: Collection[int] | None = None,
     candidates: list[str] | None = None,
     like: tuple[str, By] | None = None,
+    within: Callable[[ServingIndex], Mask] | None = None,
 ) -> Answer:
     """One page for a listener, for the seeds or genres of `Steering` options, or for both.
 
-    `only` (song keys) and `candidates` (song ids) narrow the pool. `like` asks for a song's similar ones.
+    `only` (song keys), `candidates` (song ids) and `within` narrow the pool. `like` asks for a song's
+    similar ones.
     """
     with reading() as db:
         if like:
@@ -60,7 +77,18 @@ def recommend(
     # The lock first: requests that held connections while they waited for it would leave none for others.
     with current.lock, reading() as db:
         request = _Request(db, current.level_with(db, listener), user, listener, options)
-        return request.answer(cursor, only, candidates, like)
+        return request.answer(cursor, only, candidates, like, within)
+
+
+@contextmanager
+def browse(user: str | None, options: ListOptions) -> Iterator[Browsing]:
+    """For lists that are not rankings. Every other list waits until the block ends."""
+    with reading() as db:
+        listener = read_listener(db, user)
+    with current.lock:
+        with reading() as db:
+            browsing = _Request(db, current.level_with(db, listener), user, listener, options).browsing()
+        yield browsing
 
 
 def recommend_at_once(db: Connection, user: str, options: ListOptions) -> Answer | None:
@@ -107,10 +135,15 @@ class _Request:
         only: Collection[int] | None = None,
         candidates: list[str] | None = None,
         like: tuple[str, By] | None = None,
+        within: Callable[[ServingIndex], Mask] | None = None,
     ) -> Answer:
         index, options = self.index, self.options
         history = history_from(self.listener.history, index.listing.index.rows)
         query = self._query(history, cursor, only)
+        if within:
+            assert query.pool
+            allowed, order = query.pool.allowed & within(index), query.pool.by_popularity
+            query = query._replace(pool=Pool(allowed, order[allowed[order]]))
         if candidates is not None:
             assert query.pool
             query = query._replace(pool=index.snapshot.narrowed(query.pool, self._rows(candidates)))
@@ -131,6 +164,16 @@ class _Request:
             "unknown_songs": self.unknown,
             "items": _items(index, page),
         }
+
+    def browsing(self) -> Browsing:
+        snapshot = self.index.snapshot
+        history = history_from(self.listener.history, self.index.listing.index.rows)
+        pool, banned = ranking._bounds(snapshot, self._query(history, None, None), *weigh(history)[2:])
+        allowed = pool.allowed & ~np.isin(snapshot.shelf.recordings, snapshot.shelf.recordings[banned])
+        songs, plays, ratings, skips, played_at = history
+        liked = (ratings >= LIKED) | ((ratings == 0) & (plays > 0) & (plays >= skips))
+        weights = (np.log2(1 + np.maximum(plays, 1)) + np.maximum(ratings - LIKED, 0)).astype(np.float32)
+        return Browsing(self.index, allowed, songs[liked], weights[liked], played_at[liked])
 
     def _query(self, history: History, cursor: str | None, only: Collection[int] | None) -> Query:
         options = self.options

@@ -10,7 +10,7 @@ from segue.library.songs.service import get_song
 from segue.recommend.lists.playlists import PLAYLIST_RESPONSES, list_reply
 from segue.recommend.lists.schemas import Format, SongList
 from segue.recommend.mixes.filling import fill
-from segue.recommend.mixes.schemas import Definition, MixReply, MixSummary, RadioOptions
+from segue.recommend.mixes.schemas import Definition, MixReply, MixSummary, PathOptions, RadioOptions
 from segue.recommend.mixes.service import Mix, delete_mix, get_mix, list_mixes, save_mix
 
 router = make_router("Mixes")
@@ -72,6 +72,21 @@ def song_radio(
         title = f"{get_song(db, song).title or song} radio"
     answer = recommend(user, options, cursor=options.cursor, like=(song, "both"))
     return list_reply(answer, options.format, title=title, base_url=str(request.base_url))
+
+
+@router.get("/songs/{song}/path", response_model=SongList, responses=PLAYLIST_RESPONSES)
+@allow("read", listeners=True)
+def song_path(
+    song: Id, options: Annotated[PathOptions, Query()], caller: CurrentCaller, request: Request
+) -> Response:
+    """A list that begins with this song, ends with another, and changes gradually."""
+    from segue.recommend.mixes.paths import find_path
+
+    if user := options.user or caller.user:
+        caller.must_be(user)
+    answer = find_path(user, song, options)
+    first, *_, last = (item["title"] or item["id"] for item in answer["items"])
+    return list_reply(answer, options.format, title=f"{first} to {last}", base_url=str(request.base_url))
 
 
 def _summary(mix: Mix) -> dict[str, Any]:

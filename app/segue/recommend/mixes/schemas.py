@@ -4,7 +4,7 @@ from pydantic import Field
 
 from segue.engine.inputs import Heard
 from segue.http.fields import Body, Id, Name, Text, Timestamp, example
-from segue.recommend.lists.schemas import MAX_N, Item, PageOptions, Steering
+from segue.recommend.lists.schemas import MAX_N, Format, Item, ListOptions, PageOptions, Steering
 
 WEEK_HOURS = 168
 
@@ -67,3 +67,11 @@ class RadioOptions(PageOptions):
         default=3, ge=0, le=100_000, description="Leave out songs played within this many days."
     )
     shuffle: float = Field(default=0.3, ge=0, le=1, description="How far to stray from the best order.")
+
+
+class PathOptions(ListOptions):
+    to: Id = Field(description="The song to end with.")
+    user: Id | None = Field(default=None, description="Whose history counts; by default, the key's.")
+    n: int = Field(default=20, ge=2, le=MAX_N, description="With both ends.")
+    heard: Heard = "any"
+    format: Format = "json"
