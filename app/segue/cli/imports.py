@@ -54,7 +54,7 @@ def history(
     dates: Dates = None,
     as_json: AsJson = False,
 ) -> None:
-    """Import a Last.fm, Libre.fm, Spotify or ListenBrainz export, zipped or not."""
+    """Import a listening history as a music service exports it, or a table of artist, title and time."""
     options = {"user": user, "create_songs": create_songs, "encoding": encoding, "dates": dates}
     _show(_run(Client(), "history", file, **options), as_json)
 

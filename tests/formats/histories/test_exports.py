@@ -3,6 +3,7 @@ import json
 import random
 from dataclasses import replace
 
+import polars as pl
 import pytest
 
 from segue.formats.histories.fields import ListenError
@@ -11,7 +12,7 @@ from segue.formats.histories.listens import ParsedListen
 from segue.formats.histories.reader import read_history
 from segue.formats.tabular.batches import TableError
 from tests.formats.tabular.damage import damaged
-from tests.formats.tabular.reading import from_content, zipped
+from tests.formats.tabular.reading import from_content, parquet, workbook, zipped
 
 AT = 1400789460
 MBID = "c8864a47-58c0-4001-904f-4f5eb1a4cce3"
@@ -29,6 +30,26 @@ EXTENDED = {
 }
 TRACK = {"artist": {"#text": "Zoë"}, "name": "One, Two", "mbid": "", "date": {"uts": str(AT)}}
 PLAYING = {"artist": {"#text": "A"}, "name": "T", "@attr": {"nowplaying": "true"}}
+
+SCROBBLE = {"time": AT, "track": {"artists": ["Zoë"], "title": "One, Two", "album": None}, "duration": None}
+WATCHED = {
+    "header": "YouTube Music",
+    "title": "Watched One, Two",
+    "subtitles": [{"name": "Zoë - Topic"}],
+    "time": "2014-05-22T20:11:00.123Z",
+}
+PLAIN = {"artist": "Zoë", "title": "One, Two", "time": "2014-05-22T20:11:00Z"}
+
+
+def takeout_page(title, channel, time):
+    cells = (
+        f'<div class="outer-cell mdl-cell"><p class="mdl-typography--title">{product}<br></p><div>Watched\xa0'
+        f'<a href="https://music.youtube.com/watch?v=a">{title}</a><br>'
+        f'<a href="c">{channel}</a><br>{time}</div>'
+        for product in ("YouTube", "YouTube Music")
+    )
+    return f"<html><body>{''.join(cells)}</body></html>"
+
 
 EXPORTS = {
     "lastfm-to-csv": 'A,,Playing now,\nZoë,,"One, Two",22 May 2014 20:11\nA,,No time,01 Jan 1970 00:00\n',
@@ -64,6 +85,26 @@ EXPORTS = {
             "My Data/Streaming_History_Video_2014.json": json.dumps([EXTENDED]),
         }
     ),
+    "Maloja": json.dumps({"maloja": {"export_time": AT}, "scrobbles": [SCROBBLE]}, indent=3),
+    "Rockbox": f"#AUDIOSCROBBLER/1.1\n#TZ/UTC\n<Untagged>\t\ta.mp3\t\t9\tL\t{AT}\t\n"
+    f"Zoë\t\tOne, Two\t1\t\tL\t{AT}\t\n",
+    "YouTube Music": json.dumps([WATCHED | {"header": "YouTube"}, WATCHED, WATCHED | {"subtitles": None}]),
+    "YouTube Music page": takeout_page("One, Two", "Zo&euml; - Topic", "May 22, 2014, 1:11:00\u202fPM PDT"),
+    "Apple Music": "Artist Name,Content Name,Event Start Timestamp,Play Duration Milliseconds\n"
+    'Zoë,"One, Two",2014-05-22T20:11:00.000Z,30000\n',
+    "Deezer": workbook(
+        **{
+            "8_favoriteSong": [["Song Title", "Artist", "Date"], ["Liked", "Zoë", "2014-05-22 20:11:00"]],
+            "10_listeningHistory": [
+                ["Song Title", "Artist", "ISRC", "Album Title", "IP Address", "Listening Time", "Date"],
+                ["One, Two", "Zoë", "", "", "192.0.2.1", "30", "2014-05-22 20:11:00"],
+                ["Never started", "Zoë", "", "", "192.0.2.1", "-1", "2014-05-22 20:12:00"],
+            ],
+        }
+    ),
+    "plain JSON Lines": json.dumps(PLAIN),
+    "plain Parquet": parquet(pl.DataFrame([PLAIN])),
+    "plain xlsx": workbook(a=[list(PLAIN), list(PLAIN.values())]),
     "gzip": gzip.compress(json.dumps(BRAINZ).encode()),
 }
 
@@ -88,13 +129,15 @@ def read(content):
     """The listens, and where the errors are."""
     entries = from_content(read_history, content)
     errors = [(entry.file, entry.line) for entry in entries if isinstance(entry.outcome, ListenError)]
-    return [entry.outcome for entry in entries if isinstance(entry.outcome, ParsedListen)], errors
+    listens = [entry.outcome for entry in entries if isinstance(entry.outcome, ParsedListen)]
+    return [listen for listen in listens if not listen.is_skip], errors
 
 
 @pytest.mark.parametrize("name", EXPORTS)
 def test_each_export_gives_its_one_listen(name):
     listens, errors = read(EXPORTS[name])
-    assert ([replace(listen, source="", ms_played=None) for listen in listens], errors) == ([HEARD], [])
+    plain = [replace(listen, source="", ms_played=None, skipped=None) for listen in listens]
+    assert (plain, errors) == ([HEARD], [])
 
 
 @pytest.mark.parametrize("name", LISTENS_IN_SAMPLES)
@@ -128,7 +171,7 @@ def test_a_bad_record_or_file_fails_alone():
     "content", ["user,song,plays\na,b,1\n", '{"a": 1}', zipped({"notes.txt": "hello"})], ids=range(3)
 )
 def test_other_files_are_refused(content):
-    with pytest.raises(TableError, match=r"not a Last\.fm"):
+    with pytest.raises(TableError, match="not a listening history"):
         read(content)
 
 
@@ -156,6 +199,13 @@ def test_a_damaged_export_is_read_or_refused_and_never_crashes():
     "odd", [None, True, -1, 1e300, float("nan"), 10**400, "", "x", [], [{}], {"uts": []}], ids=range(11)
 )
 def test_any_value_under_any_key_is_a_listen_or_an_error(odd):
-    for record in (BRAINZ, ACCOUNT, EXTENDED, TRACK):
+    for record in (
+        BRAINZ,
+        ACCOUNT,
+        EXTENDED | {"offline": True, "offline_timestamp": 0},
+        TRACK,
+        SCROBBLE,
+        WATCHED,
+    ):
         records = [record, *(record | {key: odd} for key in record)]
         assert len(from_content(read_history, json.dumps(records))) == len(records)

@@ -151,8 +151,11 @@ def test_a_bad_record_or_cell_fails_alone_in_other_formats():
         (workbook(a=[["user", "song"], ["a", "b"]], b=[["user", "song"], ["c", "d"]]), "both hold"),
         (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), "holds 2 files"),
         (b"ID3\4\0\0\0\0\0\x23" + bytes(range(256)), "not text"),
+        ("Hello, world\n", "prose"),
+        ("These are my notes, and not a table\n", "prose"),
+        ("Buy milk; call the garage.\n", "prose"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_an_unclear_file_is_refused_with_its_cause(table, cause):
     with pytest.raises(TableError, match=cause):

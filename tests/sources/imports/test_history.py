@@ -1,5 +1,8 @@
 import json
 
+from sqlalchemy import select
+
+from segue.db.tables import listens
 from tests.harness.service import ok, refusal
 from tests.sources.imports.sending import counts, failure, imported, send
 
@@ -69,7 +72,21 @@ def test_a_listeners_key_imports_only_their_own_listens(sqlite_service):
 
 
 def test_another_kind_of_file_is_refused(sqlite_service):
-    assert "not a Last.fm" in failure(sqlite_service, "history", '[{"colour": "red"}]', user="ana")
+    assert "not a listening" in failure(sqlite_service, "history", '[{"colour": "red"}]', user="ana")
+    assert sqlite_service.items("/users") == []
+
+
+def test_skips_are_stored_as_skips_and_private_sessions_only_counted(sqlite_service):
+    sqlite_service.add_song("halo", artist="Beyoncé", title="Halo")
+    records = [
+        spotify("2014-01-01T00:00Z", 900),
+        spotify("2015-01-01T00:00Z", 900) | {"master_metadata_track_name": "Unknown"},
+        spotify("2016-01-01T00:00Z") | {"incognito_mode": True},
+    ]
+    result = imported(sqlite_service, "history", json.dumps(records), user="ana", create_songs=True)
+    assert (counts(result), result["private"], result["songs_created"]) == ((0, 2, 0), 1, 0)
+    assert sqlite_service.sql(select(listens.c.skipped, listens.c.ms_played)) == [(True, 900)] * 2
+    assert (sqlite_service.play_counts("ana"), sqlite_service.items("/users/ana/unmatched")) == ({}, [])
 
 
 def test_the_same_listens_to_the_minute_and_to_the_second_count_once(sqlite_service, shared_data):

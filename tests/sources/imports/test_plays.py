@@ -32,6 +32,7 @@ def test_a_repeat_changes_nothing(service):
     again = imported(service, "plays", table)
     assert counts(first) == counts(again) == (4, 0, 0)
     assert (first["repeats"], again["repeats"], again["lowered"]) == (0, 2, 0)
+    assert (first["songs_created"], again["songs_created"]) == (2, 0)
     assert revisions(service) == before
     assert service.play_counts("ana") == {"s1": 5, "s2": 2}
 
@@ -59,6 +60,7 @@ def test_short_plays_are_not_counted(sqlite_service):
     untimed = imported(sqlite_service, "plays", "user,song,ms_played\nana,s1,2000\nana,s2,90000\n")
     assert counts(untimed) == (1, 1, 0)
     imported(sqlite_service, "plays", "user,song,at,ms_played\nana,s2,1700000000,2000\n")
+    imported(sqlite_service, "plays", "user,song,at,skipped\nana,s2,1600000000,yes\n")
     assert sqlite_service.play_counts("ana") == {"s2": 1}
 
 

@@ -1,17 +1,30 @@
 """Fields of JSON that other programs wrote, in which anything may be absent or of another type."""
 
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from segue.core.units import DAY_S
 from segue.core.values import MAX_COUNT, MAX_TEXT_CHARS, UUID, tidy_name
 
 START_OF_1971 = 365 * DAY_S
+# An artist's own name may hold a comma or an ampersand.
+BETWEEN_ARTISTS = " • "
+
+Parsed = TypeVar("Parsed")
 
 
 class ListenError(ValueError):
     """The record should be a listen and is not. The message names the cause."""
+
+
+def outcome_of(parse: Callable[..., Parsed], *arguments: Any) -> Parsed | ListenError:
+    """A bad record fails alone."""
+    try:
+        return parse(*arguments)
+    except ListenError as error:
+        return error
 
 
 def required_name(value: Any, field: str) -> str:

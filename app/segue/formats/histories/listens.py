@@ -1,8 +1,10 @@
-"""One listen, whatever export it came from."""
+"""One listen, whatever export it came from, and what else a record can turn out to be."""
 
 from dataclasses import dataclass
 
 from segue.core.listen import Listen
+from segue.core.values import SKIP_UNDER_MS
+from segue.formats.histories.fields import ListenError
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,29 @@ class ParsedListen:
     mbid: str | None = None
     ms_played: int | None = None
     duration_s: float | None = None
+    skipped: bool | None = None
+    """None leaves it to `ms_played`."""
+
+    @property
+    def is_skip(self) -> bool:
+        if self.skipped is not None:
+            return self.skipped
+        return self.ms_played is not None and self.ms_played < SKIP_UNDER_MS
 
     def by(self, user: str) -> Listen:
         return Listen(user, **vars(self))
+
+
+class Private:
+    """A play in a private session, which its listener chose to keep out of their taste."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """What the reader assumed or left out, for the user to check."""
+
+    text: str
+
+
+Outcome = ParsedListen | ListenError | Private | Note | None
+"""None is a record that is rightly no listen, such as a podcast."""

@@ -11,7 +11,9 @@ from segue.formats.histories.fields import (
     play_time,
     required_name,
 )
-from segue.formats.histories.listens import ParsedListen
+from segue.formats.histories.listens import ParsedListen, Private
+
+LATE_REPORT_S = 60
 
 
 @dataclass(frozen=True)
@@ -25,24 +27,41 @@ class Export:
     title: str
     album: str
 
-    def parse(self, record: dict[str, Any]) -> ParsedListen | None:
-        """None for podcasts, audiobooks and short plays. Spotify's own `skipped` is too often wrong."""
+    def parse(self, record: dict[str, Any]) -> ParsedListen | Private | None:
+        """None for podcasts and audiobooks. The time played tells a skip, as `skipped` is too often wrong."""
+        if record.get("incognito_mode") is True:
+            return Private()
         if record.get(self.title) is None or record.get(self.ms_played) is None:
             return None
         ms_played = optional_amount(record[self.ms_played])
         if ms_played is None:
             raise ListenError(f"{self.ms_played} is not a number of milliseconds.")
         at = play_time(record.get(self.at), self.at)
-        if ms_played < SKIP_UNDER_MS or at is None:
+        # A song that never started, or a jingle that ran to its end, says nothing of taste.
+        if (
+            at is None
+            or not ms_played
+            or (ms_played < SKIP_UNDER_MS and record.get("reason_end") == "trackdone")
+        ):
             return None
         return ParsedListen(
-            at=at,
+            at=_offline_end(record, ms_played, reported_at=at) or at,
             artist=required_name(record.get(self.artist), self.artist),
             title=required_name(record[self.title], self.title),
             album=optional_name(record.get(self.album), self.album),
             ms_played=int(ms_played),
             source=self.source,
         )
+
+
+def _offline_end(record: dict[str, Any], ms_played: float, *, reported_at: float) -> float | None:
+    """Plays made offline all bear the time at which the device came back, and their start in another key."""
+    try:
+        start = play_time(record.get("offline_timestamp"), "") if record.get("offline") is True else None
+    except ListenError:
+        return None
+    end = start and start + ms_played / 1000
+    return end if end and end < reported_at - LATE_REPORT_S else None
 
 
 ACCOUNT_DATA = Export(
@@ -60,4 +79,8 @@ EXTENDED = Export(
     artist="master_metadata_album_artist_name",
     title="master_metadata_track_name",
     album="master_metadata_album_album_name",
+)
+
+AS_TABLE = Export(
+    source="spotify-table", at="at", ms_played="ms_played", artist="artist", title="title", album="album"
 )

@@ -1,5 +1,6 @@
 """Raw columns turned into values, keeping the first thing wrong with each row."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,6 +12,9 @@ from segue.formats.tabular.columns import Block
 
 DateOrder = Literal["dmy", "mdy"]
 MISSING = ["n/a", "#n/a", "na", "nan", "null", "none", "-", "\\n"]
+FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x"], True) | dict.fromkeys(
+    ["false", "f", "no", "n", "0", "0.0"], False
+)
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,25 @@ def _check_text(cells: Cells, name: str, text: pl.Series, limit: int) -> None:
     cells.reject(name, text.str.len_chars() > limit, f"is longer than {limit} characters")
     undecoded = text.str.contains("\ufffd", literal=True)
     cells.reject(name, undecoded, "has a character that did not decode. Save the file as UTF-8")
+
+
+def read_flag(cells: Cells, name: str, words: Mapping[str, bool] = FLAGS) -> None:
+    text = cells.optional(name).str.to_lowercase()
+    flags = text.replace_strict(words, default=None, return_dtype=pl.Boolean)
+    cells.reject(name, text.is_not_null() & flags.is_null(), "is neither true nor false")
+    cells.put(name, flags)
+
+
+def as_number(text: pl.Series) -> pl.Series:
+    """Null for anything else, such as 1,250, whose comma could be either mark."""
+    return text.str.replace(r",(\d{1,2}|\d{4,})$", ".${1}").cast(pl.Float64, strict=False)
+
+
+def as_seconds(text: pl.Series) -> pl.Series:
+    """From 215, 3:35 or 0:03:35."""
+    parts = text.str.extract_groups(r"^(?:(\d{1,2}):)??(\d{1,3}):([0-5]\d(?:\.\d+)?)$").struct.unnest()
+    hours, minutes, seconds = (part.cast(pl.Float64, strict=False) for part in parts)
+    return as_number(text).fill_null(3600 * hours.fill_null(0) + 60 * minutes + seconds)
 
 
 def read_count(cells: Cells, name: str) -> None:

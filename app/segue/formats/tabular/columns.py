@@ -45,7 +45,7 @@ def check_row_count(rows: int) -> None:
 
 
 def _read(path: Path, layout: Layout, encoding: str | None) -> Iterator[Block]:
-    if begins_with(path, b"PAR1"):
+    if is_parquet(path):
         yield from _parquet(path, layout)
     elif is_workbook(path):
         yield from _workbook(path, layout)
@@ -59,6 +59,10 @@ def _read(path: Path, layout: Layout, encoding: str | None) -> Iterator[Block]:
                     yield Block(frame, _notes(ignored, file.encoding))
             else:
                 yield from _delimited(file, sample, layout)
+
+
+def is_parquet(path: Path) -> bool:
+    return begins_with(path, b"PAR1")
 
 
 def peek(file: TextIOWrapper) -> str:
@@ -93,7 +97,7 @@ def _delimited(file: TextIOWrapper, sample: str, layout: Layout) -> Iterator[Blo
 
 def _workbook(path: Path, layout: Layout) -> Iterator[Block]:
     tables, errors = [], []
-    for name, grid in read_sheets(path):
+    for name, grid in read_sheets(path, layout.sheet):
         try:
             tables.append((name, grid, _find_header(grid, layout)))
         except TableError as error:

@@ -35,7 +35,7 @@ def read_grid(file: TextIOWrapper, separator: str) -> Iterator[pl.DataFrame]:
     needless_quotes = f"^{cell}(?:[{separator}]{cell})*$"
     first_line = 1
     while block := file.read(BLOCK_CHARS):
-        block += _next_line(file)
+        block += next_line(file)
         lines = pl.read_lines(block.encode(errors="replace")).to_series()
         if '"' not in block:
             grid, count = _split(lines, separator, first_line), len(lines)
@@ -49,7 +49,7 @@ def read_grid(file: TextIOWrapper, separator: str) -> Iterator[pl.DataFrame]:
         yield grid
 
 
-def _next_line(file: TextIOWrapper) -> str:
+def next_line(file: TextIOWrapper) -> str:
     line = file.readline(limits.MAX_RECORD_CHARS)
     if len(line) == limits.MAX_RECORD_CHARS:
         raise TableError(f"A line is longer than {limits.MAX_RECORD_CHARS:,} characters. Is this a table?")
@@ -101,7 +101,7 @@ class _QuotedBlock:
     def _from(self, start: int) -> Iterator[str]:
         for index in range(start, start + MAX_LINES_IN_A_ROW):
             if index == len(self.lines):
-                if not (line := _next_line(self.file)):
+                if not (line := next_line(self.file)):
                     return
                 self.lines.append(line.removesuffix("\n"))
             yield self.lines[index] + "\n"

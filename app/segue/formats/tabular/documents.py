@@ -28,13 +28,21 @@ def is_json(sample: str) -> bool:
     return JSON_START.match(sample) is not None or 2 * sample.count('\n{"') >= sample.count("\n") > 0
 
 
-def read_values(file: TextIOWrapper) -> Iterator[tuple[int, Any]]:
-    """Each top-level value or array item with the line it starts on. A broken one is an `Unreadable`."""
+def read_values(file: TextIOWrapper, inside: re.Pattern[str] | None = None) -> Iterator[tuple[int, Any]]:
+    """Each top-level value or array item with the line it starts on. A broken one is an `Unreadable`.
+
+    `inside` matches the file's start, up to an array in an object. Only that array's items are then read.
+    """
     window, decoder, open_arrays = _Window(file), json.JSONDecoder(), 0
     indent = 0
+    if inside:
+        window.extend()
+        window.skip(inside)
     while True:
         gap = window.skip(BETWEEN_VALUES)
         open_arrays += gap.count("[") - gap.count("]")
+        if inside and "]" in gap and open_arrays <= 0:
+            return
         if open_arrays > limits.MAX_NESTING:
             raise TableError(TOO_DEEP)
         indent = len(gap.rpartition("\n")[2]) + (0 if "\n" in gap else indent)

@@ -35,6 +35,8 @@ class Layout:
     without_header: Callable[[list[Row]], Header | None] = field(default=lambda rows: None)
     check: Callable[[Header, list[Row]], None] = field(default=lambda header, rows: None)
     """Raises if the first rows show that a header is about to be misread."""
+    sheet: str | None = None
+    """In a workbook that has a sheet with this in its name, no other is read."""
 
     def match(self, names: Sequence[str]) -> dict[str, int]:
         keys = [spelling_of(name) for name in names]
@@ -45,6 +47,9 @@ class Layout:
                     positions[name] = keys.index(spelling)
                     break
         return positions
+
+    def fits(self, names: Sequence[str]) -> bool:
+        return self.match(names).keys() >= set(self.required)
 
     def named(self, names: Sequence[str], line: int = 0) -> Header:
         positions = self.match(names)
@@ -62,8 +67,7 @@ class Layout:
             raise Unrecognised("The file is empty.")
 
         def likeness(row: Row) -> tuple[bool, int]:
-            found = self.match(row[1])
-            return all(name in found for name in self.required), len(found)
+            return self.fits(row[1]), len(self.match(row[1]))
 
         line, names = max(rows, key=likeness)
         complete, _ = likeness((line, names))

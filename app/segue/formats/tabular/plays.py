@@ -7,7 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from segue.formats.tabular.batches import Batch, TableError
+from segue.formats.tabular import endings
+from segue.formats.tabular.batches import Batch, TableError, Unrecognised
 from segue.formats.tabular.cells import DETECT, Cells, Dialect, read_count, read_id
 from segue.formats.tabular.columns import read_columns
 from segue.formats.tabular.dates import MOMENT, DateReader, join_clock, read_play_times
@@ -21,7 +22,7 @@ SPELLINGS = {
     "at": "at playedat listenedat timestamp uts ts datetime playtime playdate dateplayed date when time "
     "createdat eventtime",
     "clock": "time timeofday",
-    "ms_played": "msplayed playedms",
+    **endings.SPELLINGS,
 }
 COUNT = re.compile(r"[-+]?(\d{1,8}|\d{1,3}([,. ]\d{3})+)([.,]\d+)?([eE][-+]?0?\d)?")
 TIME = re.compile(
@@ -31,7 +32,7 @@ TIME = re.compile(
 
 
 def read_plays(path: Path, *, dialect: Dialect = DETECT) -> Iterator[Batch]:
-    """Rows of `user`, `song`, `plays`, `at` and `ms_played`.
+    """Rows of `user`, `song`, `plays`, `at`, `ms_played` and `skipped`, which is true or null.
 
     A row with a time is one listen. A row with a count has no time, and a row with neither counts 1.
     """
@@ -41,17 +42,18 @@ def read_plays(path: Path, *, dialect: Dialect = DETECT) -> Iterator[Batch]:
         read_id(cells, "user")
         read_id(cells, "song")
         given = [name for name in ("plays", "at") if name in cells]
-        for name in ("plays", "ms_played"):
-            if name in cells:
-                read_count(cells, name)
-            else:
-                cells.put(name, pl.lit(None, pl.Int64))
+        if "plays" in cells:
+            read_count(cells, "plays")
+        else:
+            cells.put("plays", pl.lit(None, pl.Int64))
+        endings.read_ending(cells)
         _read_times(cells, dates)
         if given:
             cells.reject(given[0], pl.col("plays").is_null() & pl.col("at").is_null(), "is empty")
         cells.put("ms_played", pl.when(pl.col("plays").is_null()).then("ms_played"))
+        cells.put("skipped", pl.when(pl.col("plays").fill_null(1) == 1).then("skipped"))
         cells.put("plays", pl.col("plays").fill_null(1))
-        yield cells.batch("user", "song", "plays", "at", "ms_played")
+        yield cells.batch("user", "song", "plays", "at", "ms_played", "skipped")
 
 
 def _read_times(cells: Cells, dates: DateReader) -> None:
@@ -86,6 +88,8 @@ def _without_header(rows: list[Row]) -> Header | None:
     first_line, first = body[0]
     if LAYOUT.match(first) and not any(_kind(body[:1], at) for at in range(2, width)):
         return None
+    if width == 2 and _is_prose(body):
+        raise Unrecognised("This reads like prose. If it is a table of plays, add the header user,song.")
     positions = {"user": 0, "song": 1}
     for at in range(2, width):
         kind = _kind(body, at)
@@ -98,6 +102,16 @@ def _without_header(rows: list[Row]) -> Header | None:
     return Header(positions, [""] * width, first_line - 1)
 
 
+def _is_prose(rows: list[Row]) -> bool:
+    """A sentence with one comma has two cells as well."""
+    texts = [",".join(cells).strip() for _, cells in rows]
+    sentences = sum(
+        (", " in text and (text.count(" ") > 1 or len(rows) == 1)) or (" " in text and text[-1] in ".!?")
+        for text in texts
+    )
+    return 2 * sentences > len(rows)
+
+
 def _trimmed(cells: list[str]) -> list[str]:
     last = max((at for at, cell in enumerate(cells) if cell.strip()), default=-1)
     return cells[: last + 1]
@@ -105,7 +119,10 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 def _check_header(header: Header, rows: list[Row]) -> None:
     """Counts under an unknown name must not become one play each."""
-    if "plays" in header.positions or "at" in header.positions:
+    if "plays" in header.positions:
+        return
+    endings.check_no_ending_is_lost(header, rows)
+    if "at" in header.positions:
         return
     for at, name in enumerate(header.names):
         is_index = re.fullmatch(r"|id|index|row|#|unnamed: 0", name.strip().lower()) and at == 0

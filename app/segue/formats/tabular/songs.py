@@ -13,7 +13,7 @@ import polars as pl
 
 from segue.core.values import MAX_DIMS, MAX_DURATION_S, MAX_ID_CHARS, MAX_TAGS, MAX_URL_CHARS, UUID
 from segue.formats.tabular.batches import Batch, TableError
-from segue.formats.tabular.cells import DETECT, Cells, Dialect, read_id, read_name
+from segue.formats.tabular.cells import DETECT, Cells, Dialect, as_seconds, read_flag, read_id, read_name
 from segue.formats.tabular.columns import read_columns
 from segue.formats.tabular.dates import DateReader
 from segue.formats.tabular.headers import Header, Layout, Row, spelling_of
@@ -34,9 +34,7 @@ SPELLINGS = {
     "embedding": "embedding embeddings vector",
     "genres": "genres genre",
 }
-FLAGS = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x"], True) | dict.fromkeys(
-    ["false", "f", "no", "n", "0", "0.0"], False
-)
+
 GENRES_EXAMPLE = 'a list of names, or weights such as {"jazz": 0.8, "blues": 0.2}'
 
 
@@ -90,13 +88,6 @@ def _reject_totals(cells: Cells) -> None:
         cells.reject("id", pl.all_horizontal(total, *nameless), "looks like a row of totals, not a song")
 
 
-def _read_hidden(cells: Cells, name: str) -> None:
-    text = cells.optional(name).str.to_lowercase()
-    flags = text.replace_strict(FLAGS, default=None, return_dtype=pl.Boolean)
-    cells.reject(name, text.is_not_null() & flags.is_null(), "is neither true nor false")
-    cells.put(name, flags)
-
-
 def _read_mbid(cells: Cells, name: str) -> None:
     text = cells.optional(name).str.to_lowercase().str.strip_prefix("https://musicbrainz.org/recording/")
     cells.reject(name, ~text.str.contains(f"^{UUID.pattern}$"), "is not a MusicBrainz id")
@@ -105,7 +96,7 @@ def _read_mbid(cells: Cells, name: str) -> None:
 
 def _read_duration(cells: Cells, name: str) -> None:
     text = cells.optional(name)
-    seconds = text.str.replace(r",(\d{1,2}|\d{4,})$", ".${1}").cast(pl.Float64, strict=False)
+    seconds = as_seconds(text)
     plausible = seconds.is_between(0, MAX_DURATION_S).fill_null(False)
     cells.reject(name, text.is_not_null() & ~plausible, "is not a number of seconds")
     cells.put(name, seconds)
@@ -221,7 +212,7 @@ READERS: dict[str, Callable[[Cells, str], None]] = {
     "mbid": _read_mbid,
     "duration_s": _read_duration,
     "provider_ids": _each(_provider_ids, pl.String(), 'a record such as {"deezer": "3135556"}'),
-    "hidden": _read_hidden,
+    "hidden": read_flag,
     "audio_url": _read_url,
     "audio": lambda cells, name: cells.put(name, cells.text(name)),
 }

@@ -16,11 +16,12 @@ from segue.formats.tabular.batches import TableError
 FILLED_CELL = r'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>/]*>'
 
 
-def read_sheets(path: Path) -> Iterator[tuple[str, pl.DataFrame]]:
+def read_sheets(path: Path, preferred: str | None) -> Iterator[tuple[str, pl.DataFrame]]:
     _check_size(path)
     try:
         workbook = fastexcel.read_excel(path.read_bytes())
-        for name in workbook.sheet_names:
+        names = workbook.sheet_names
+        for name in [name for name in names if preferred and preferred in name] or names:
             sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if sheet.width and sheet.visible == "visible":
                 cells = pl.concat_list(pl.all().fill_null(""))

@@ -3,15 +3,18 @@
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, update
 
 from segue.core.listen import Listen
 from segue.formats.histories.fields import ListenError
+from segue.formats.histories.listens import Note, Private
 from segue.formats.histories.reader import Entry, read_history
 from segue.jobs.running import Job
+from segue.jobs.tables import jobs
 from segue.library.ingest.saving import save_songs
 from segue.library.listeners.listens import record_listens
 from segue.library.listeners.matches import match_songs
+from segue.library.listeners.service import ensure_users
 from segue.library.songs.matching import recording_key
 from segue.library.songs.service import find_songs
 from segue.sources.imports.reports import Report, resumed, uploaded, write_in_chunks
@@ -22,32 +25,44 @@ LISTENS_PER_CHUNK = 1000
 def import_history(job: Job) -> dict[str, Any]:
     with uploaded(job) as (path, dialect):
         if (report := resumed(job)) is None:
-            report = Report(tallies={"repeats": 0, "unmatched": 0, "songs_created": 0})
+            report = Report(tallies={"private": 0, "repeats": 0, "unmatched": 0, "songs_created": 0})
             # Read it all before writing any, so that a file which is refused changes nothing.
             for total, _ in enumerate(read_history(path, dialect=dialect), 1):
                 job.progress(0, total)
-        write = partial(_record, user=job.params["user"], create=job.params["create_songs"], report=report)
+        write = partial(_record, job=job, report=report)
         write_in_chunks(job, report, read_history(path, dialect=dialect), LISTENS_PER_CHUNK, write)
     return report.result()
 
 
-def _record(db: Connection, entries: list[Entry], *, user: str, create: bool, report: Report) -> None:
-    listens = []
+def _record(db: Connection, entries: list[Entry], *, job: Job, report: Report) -> None:
+    user = job.params["user"]
+    listens, skips = list[Listen](), list[Listen]()
     for entry in entries:
-        if entry.outcome is None:
-            report.skipped += 1
-        elif isinstance(entry.outcome, ListenError):
-            report.reject(entry.line, str(entry.outcome), entry.file)
-        else:
-            listens.append(entry.outcome.by(user))
-    if not listens:
-        return
-    if create:
-        report.tallies["songs_created"] += _create_songs(db, listens)
-    recorded = record_listens(db, listens)
-    report.imported += len(listens)
-    report.tallies["repeats"] += len(listens) - recorded.stored
-    report.tallies["unmatched"] += recorded.unmatched
+        match outcome := entry.outcome:
+            case None:
+                report.skipped += 1
+            case Private():
+                report.tallies["private"] = report.tallies.get("private", 0) + 1
+            case Note():
+                report.note(outcome.text)
+            case ListenError():
+                report.reject(entry.line, str(outcome), entry.file)
+            case _:
+                (skips if outcome.is_skip else listens).append(outcome.by(user))
+    if job.user_key is None and (listens or skips):
+        # Only now is there a listener, and erasing them must find this job.
+        job.user_key = ensure_users(db, [user])[user]
+        db.execute(update(jobs).where(jobs.c.id == job.id).values(user_key=job.user_key))
+    if listens:
+        if job.params["create_songs"]:
+            report.tallies["songs_created"] += _create_songs(db, listens)
+        recorded = record_listens(db, listens)
+        report.imported += len(listens)
+        report.tallies["repeats"] += len(listens) - recorded.stored
+        report.tallies["unmatched"] += recorded.unmatched
+    if skips:
+        record_listens(db, skips)
+        report.skipped += len(skips)
 
 
 def _create_songs(db: Connection, listens: list[Listen]) -> int:

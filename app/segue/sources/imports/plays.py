@@ -22,7 +22,7 @@ from segue.formats.tabular.plays import read_plays
 from segue.jobs.running import Job
 from segue.library.listeners.listens import record_listens
 from segue.library.listeners.service import ensure_users
-from segue.library.songs.service import ensure_songs, mark_played
+from segue.library.songs.service import ensure_songs, find_songs, mark_played
 from segue.sources.imports.counts import Pairs, replace_counts
 from segue.sources.imports.reports import Report, uploaded
 
@@ -41,7 +41,8 @@ def import_plays(job: Job) -> dict[str, Any]:
         for batch in read_plays(path, dialect=dialect):
             report.add_reading(batch)
             # A skip without a time could not be told from its repeat, and adds nothing to a count.
-            untimed_skip = pl.col("at").is_null() & (pl.col("ms_played") < SKIP_UNDER_MS).fill_null(False)
+            skip = pl.col("skipped") | (pl.col("ms_played") < SKIP_UNDER_MS)
+            untimed_skip = pl.col("at").is_null() & skip.fill_null(False)
             rows = batch.rows.filter(~untimed_skip).drop("line")
             regrouped.add(rows)
             report.imported += len(rows)
@@ -60,9 +61,10 @@ class _Writer:
     def __init__(self, job: Job) -> None:
         # Another version of Polars may regroup the rows otherwise. Starting again is harmless.
         if not job.checkpoint or job.checkpoint["polars"] != pl.__version__:
-            job.done, job.checkpoint = 0, {"polars": pl.__version__, "tallies": {"lowered": 0, "repeats": 0}}
+            job.done, job.checkpoint = 0, {"polars": pl.__version__, "tallies": {}}
         self.job, self.source, self.position = job, job.params["source"], 0
-        self.tallies: dict[str, int] = dict(job.checkpoint["tallies"])
+        self.tallies: dict[str, int] = {"lowered": 0, "repeats": 0, "songs_created": 0}
+        self.tallies |= job.checkpoint["tallies"]
         self.songs = pl.DataFrame(schema={"song": pl.String, "song_key": pl.Int64})
         # By song key, whether this import has marked it.
         self.played = np.zeros(0, bool)
@@ -72,9 +74,10 @@ class _Writer:
             self.position += len(part)
             return
         # Listeners get their keys in the order in which the file names them.
-        part = part.with_row_index("order").with_columns(pl.col("order").min().over("user"))
+        part = self._with_song_keys(part).with_row_index("order")
+        part = part.with_columns(pl.col("order").min().over("user"))
         timed = pl.col("at").is_not_null()
-        pairs = self._with_song_keys(part.filter(~timed)).group_by("order", "song_key")
+        pairs = part.filter(~timed).group_by("order", "song_key")
         counts = pairs.agg(pl.col("user").first(), pl.col("plays").sum(), rows=pl.len())
         self._in_chunks(counts.sort("order", "song_key"), COUNTS_PER_CHUNK, self._write_counts)
         listens = part.filter(timed).sort("order", "song", "at", maintain_order=True).with_columns(rows=1)
@@ -89,7 +92,11 @@ class _Writer:
         keys: dict[str, int] = {}
         for ids in sliced(new, SONGS_PER_CHUNK):
             with self.job.chunk() as db:
-                keys |= ensure_songs(db, ids)
+                keys |= find_songs(db, ids)
+                if unknown_ids := [song for song in ids if song not in keys]:
+                    keys |= ensure_songs(db, unknown_ids)
+                    self.tallies["songs_created"] += len(unknown_ids)
+                    self._checkpoint()
         found = pl.DataFrame({"song": list(keys), "song_key": list(keys.values())})
         self.songs = pl.concat([self.songs, found])
         self.played = np.pad(self.played, (0, max(0, max(keys.values()) + 1 - len(self.played))))
@@ -109,11 +116,10 @@ class _Writer:
                     for table in (plays, songs, users):
                         announce_growth(db, table)
                 self.job.done = done
-                self.job.checkpoint = {
-                    "polars": pl.__version__,
-                    "done": self.job.done,
-                    "tallies": self.tallies,
-                }
+                self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        self.job.checkpoint = {"polars": pl.__version__, "done": self.job.done, "tallies": dict(self.tallies)}
 
     def _write_counts(self, db: Connection, chunk: pl.DataFrame) -> None:
         song_keys, counts = chunk["song_key"].to_numpy(), chunk["plays"].to_numpy()
@@ -129,7 +135,10 @@ class _Writer:
         self.played[first_plays] = True
 
     def _write_listens(self, db: Connection, chunk: pl.DataFrame) -> None:
-        rows = chunk.select("user", "song", pl.col("at").dt.epoch("us") / 1e6, "ms_played").iter_rows()
+        rows = chunk.select("user", "song", pl.col("at").dt.epoch("us") / 1e6, "ms_played", "skipped")
         source = self.source or "import"
-        listens = [Listen(user, source, song, at=at, ms_played=ms) for user, song, at, ms in rows]
+        listens = [
+            Listen(user, source, song, at=at, ms_played=ms, skipped=skipped)
+            for user, song, at, ms, skipped in rows.iter_rows()
+        ]
         self.tallies["repeats"] += len(listens) - record_listens(db, listens).stored

@@ -39,7 +39,10 @@ class Report:
     def add_reading(self, batch: Batch) -> None:
         self.rejected += len(batch.rejected)
         self.errors += batch.rejected.head(ERRORS_LISTED - len(self.errors)).to_dicts()
-        self.notes = list(dict.fromkeys([*self.notes, *batch.notes]))[:NOTES_LISTED]
+        self.note(*batch.notes)
+
+    def note(self, *notes: str) -> None:
+        self.notes = list(dict.fromkeys([*self.notes, *notes]))[:NOTES_LISTED]
 
     def result(self) -> dict[str, Any]:
         self.errors.sort(key=lambda error: (error.get("file", ""), error["line"]))

@@ -12,7 +12,7 @@ from segue.http.jobs import JobReply, accepted
 from segue.http.paging import Page, Paging
 from segue.http.uploads import storing
 from segue.jobs.service import enqueue
-from segue.library.listeners.service import ensure_users, get_user
+from segue.library.listeners.service import find_users, get_user
 from segue.sources.imports.jobs import IMPORT_HISTORY, IMPORT_PLAYS, IMPORT_SONGS
 from segue.sources.imports.unmatched import Unmatched, list_unmatched
 
@@ -74,14 +74,15 @@ def import_history(
         bool, Query(description="Make a song for each listen that matches none.")
     ] = False,
 ) -> JobReply:
-    """A Last.fm, Libre.fm, Spotify or ListenBrainz export, zipped or not. A listen that matches no song is
-    kept, and counts once the song arrives."""
+    """An export of Last.fm, Libre.fm, ListenBrainz, Spotify, Apple Music, YouTube Music, Deezer, Maloja or
+    Rockbox, or a table of artist, title and time. A listen that matches no song is kept, and counts once the
+    song arrives."""
     caller.must_be(user)
     if create_songs and caller.user is not None:
         raise Forbidden("`create_songs` changes the catalogue, so it needs a key for the whole service.")
     params = dialect | {"user": user, "create_songs": create_songs}
     with storing(file) as (db, name):
-        user_key = ensure_users(db, [user])[user]
+        user_key = find_users(db, [user]).get(user)
         return accepted(enqueue(db, IMPORT_HISTORY, params, file=name, user_key=user_key), response)
 
 

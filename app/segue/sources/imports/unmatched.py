@@ -37,7 +37,7 @@ def list_unmatched(db: Connection, user_key: int, paging: PageRequest) -> Page[U
     )
     groups = (
         select(first, size, func.max(listens.c.at).label("last_played"))
-        .where(listens.c.user_key == user_key, listens.c.song_key.is_(None))
+        .where(listens.c.user_key == user_key, listens.c.song_key.is_(None), ~listens.c.skipped)
         .group_by(listens.c.subject)
         .order_by(size.desc(), first)
         .offset(start)
