@@ -153,7 +153,7 @@ def _read_records(values: Iterator[tuple[int, Any]], as_table: Outcomes) -> Outc
 
 def _records_in(value: Any) -> list[Any]:
     """The records on a page saved from an API, or else the value itself."""
-    if not isinstance(value, dict) or _parser_for(value):
+    if not isinstance(value, dict) or "time" in value:
         return [value]
     for records in (part(value, "payload").get("listens"), value.get("scrobbles")):
         if isinstance(records, list):
