@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from segue.engine.inputs import Floats, Ints
+from segue.engine.kernel_cache import stamped_by_imports
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # A whole number in compiled code. A constant is cast to np.int64 before a call, or it would compile a copy.
@@ -26,18 +27,22 @@ _BUCKETS = 1 << (31 - _BUCKET_SHIFT)
 
 def kernel(function: _Function) -> _Function:
     """Compile a short loop. It keeps the GIL, so threads can share its scratch arrays."""
-    return cast(_Function, numba.njit(**_OPTIONS)(function))
+    return _compiled(function)
 
 
 def parallel_kernel(function: _Function) -> _Function:
     """Compile a long loop, which lets other threads run."""
-    return cast(_Function, numba.njit(nogil=True, **_OPTIONS)(function))
+    return _compiled(function, nogil=True)
 
 
 def step(function: _Function) -> _Function:
     """Compile a part of a kernel. Python never calls it, which saves compiling the wrappers."""
-    options: dict[str, Any] = _OPTIONS | {"cache": False, "no_cpython_wrapper": True}
-    return cast(_Function, numba.njit(**options)(function))
+    return _compiled(function, cache=False, no_cpython_wrapper=True)
+
+
+def _compiled(function: _Function, **options: Any) -> _Function:
+    with stamped_by_imports():
+        return cast(_Function, numba.njit(**_OPTIONS | options)(function))
 
 
 @step
