@@ -11,6 +11,7 @@ from segue.admin.backups.layout import kept_tables
 from segue.audio.synthetic import synthetic_clip
 from segue.db.tables import plays, songs
 from segue.sources.scans.tables import files
+from tests.admin.backups.archives import download, rewritten
 from tests.harness.servers import eventually
 from tests.harness.service import ok, refusal
 from tests.sources.imports.interrupting import ROWS, kill_worker, table, under_way
@@ -51,10 +52,6 @@ def fill(service):
     service.finish(service.upload("s6", synthetic_clip(0, 0, seconds=3)))
 
 
-def download(service):
-    return service.get(service.finish(service.post("/exports"))["result"]["url"]).content
-
-
 def contents(service):
     def rows(kept):
         columns = [column for column in kept.c if column.name != "revision"]
@@ -77,7 +74,8 @@ def test_a_backup_moves_everything_to_the_other_database(running_service, tmp_pa
     key, own_key = old.new_key("read", "u1"), new.new_key("read")
     old.rebuild()
     old.cli("export", tmp_path / "backup.zip")
-    assert not list(old.data_dir.glob("storage/incoming/export-*"))
+    (job,) = old.items("/jobs", kind="export")
+    refusal(old.get(job["result"]["url"]), 404)
 
     new.cli("import", "backup", tmp_path / "backup.zip")
     assert contents(new) == contents(old)
@@ -98,14 +96,6 @@ def test_exported_text_stays_text_in_a_spreadsheet(sqlite_service):
     with ZipFile(io.BytesIO(download(sqlite_service))) as archive:
         rows = list(csv.DictReader(io.StringIO(archive.read("songs/00001.csv").decode("utf-8-sig"))))
     assert [(row["id"], row["title"]) for row in rows] == [(f"'{text}", f"'{text}") for text in ODD_TEXT[:8]]
-
-
-def rewritten(backup, name, change):
-    copy = io.BytesIO()
-    with ZipFile(io.BytesIO(backup)) as source, ZipFile(copy, "w") as target:
-        for member in source.namelist():
-            target.writestr(member, change(source.read(member)) if member == name else source.read(member))
-    return copy.getvalue()
 
 
 def test_an_unfit_backup_or_service_is_refused_and_nothing_changes(sqlite_service):
@@ -175,4 +165,5 @@ def test_a_restore_resumes_after_the_worker_is_killed(sqlite_service):
     assert service.json(f"/jobs/{job.id}")["done"] < ROWS
     # The rebuild that follows has tests of its own.
     eventually(lambda: service.items("/jobs", kind="rebuild"))
+    ok(service.delete(f"/jobs/{job.id}"))
     assert service.sql(select(func.count(), func.sum(plays.c.plays)))[0] == (ROWS, 2 * ROWS)

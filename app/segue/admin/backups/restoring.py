@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Table, select, tuple_
 from sqlalchemy.exc import DataError, IntegrityError
 
 from segue.admin.backups import layout
-from segue.admin.backups.audio import without_foreign_audio
+from segue.admin.backups.audio import uploads_in_use, without_foreign_audio
 from segue.core import storage
 from segue.core.errors import Conflict, Invalid
 from segue.db.backups import reserve_keys
@@ -25,7 +25,7 @@ from segue.db.transactions import reading
 from segue.formats.tabular.archives import DAMAGE, check_unzipped_size
 from segue.jobs.running import Job
 from segue.jobs.service import enqueue
-from segue.library.analysis.service import analyse_upload, request_analysis
+from segue.library.analysis.service import resume_analyses
 from segue.library.listeners.service import touch_users
 from segue.library.songs.service import next_revision
 from segue.recommend.rebuilds.jobs import REBUILD
@@ -35,7 +35,9 @@ from segue.sources.scans.tables import files
 CELLS_PER_CHUNK = 100_000
 LISTENERS_PER_CHUNK = 2000
 MAX_TABLE_FILE_BYTES = 2 << 30
-NOT_EMPTY = "The service has songs or listeners that this backup lacks. Restore into an empty one."
+NOT_EMPTY = "The service has songs, listeners or plays that this backup lacks. Restore into an empty one."
+# A stored row came from this backup only if it agrees in these. One made here can share its key and id.
+IDENTITY = {songs: ("key", "id", "added_at"), users: ("key", "id", "created_at", "plays")}
 
 
 class Entry(BaseModel):
@@ -59,11 +61,8 @@ def restore(job: Job) -> dict[str, Any]:
         if job.checkpoint is None:
             _begin(job, archive, entries, total=rows + len(audio))
         if "rebuild" not in job.checkpoint:
-            _write_tables(job, archive, entries)
-            for name in audio[job.done - rows :]:
-                with archive.open(name) as file:
-                    storage.save(name, file)
-                job.progress(job.done + 1)
+            _write_tables(job, archive, entries, set(audio))
+            _write_audio(job, archive, audio[job.done - rows :])
             _finish(job)
     notes = [
         f"The data is restored, but the rebuild {child.state}. Run `segue rebuild`."
@@ -116,7 +115,7 @@ def _begin(job: Job, archive: ZipFile, entries: dict[Table, Entry], *, total: in
         for name in entries[table].files:
             frame = layout.decode(table, _read(archive, name))
             rows += len(frame)
-            if table in (songs, users):
+            if table in IDENTITY:
                 with reading() as db:
                     shared += _count_stored(db, table, frame)
             job.progress(0, total)
@@ -134,12 +133,12 @@ def _begin(job: Job, archive: ZipFile, entries: dict[Table, Entry], *, total: in
 
 
 def _count_stored(db: Connection, table: Table, frame: pl.DataFrame) -> int:
-    """How many of these songs or listeners are there, under the same key."""
-    stored = select(table.c.key, table.c.id).where(among(db, table.c.key, frame["key"].to_list()))
-    return len({*map(tuple, db.execute(stored))} & set(frame.select("key", "id").iter_rows()))
+    """How many of these songs or listeners are there already."""
+    stored = select(*table.c[IDENTITY[table]]).where(among(db, table.c.key, frame["key"].to_list()))
+    return len({*map(tuple, db.execute(stored))} & set(frame.select(IDENTITY[table]).iter_rows()))
 
 
-def _write_tables(job: Job, archive: ZipFile, entries: dict[Table, Entry]) -> None:
+def _write_tables(job: Job, archive: ZipFile, entries: dict[Table, Entry], uploads: set[str]) -> None:
     position = 0
     for table, entry in entries.items():
         if position + entry.rows <= job.done:
@@ -147,14 +146,13 @@ def _write_tables(job: Job, archive: ZipFile, entries: dict[Table, Entry]) -> No
             continue
         for name in entry.files:
             frame = layout.decode(table, _read(archive, name))
-            frame = without_foreign_audio(frame) if table is songs else frame
+            frame = without_foreign_audio(frame, uploads) if table is songs else frame
             start, position = position, position + len(frame)
             size = 1000 if layout.holds_vectors(table) else CELLS_PER_CHUNK // frame.width
             for chunk in frame.slice(max(0, job.done - start)).iter_slices(size):
                 with job.chunk() as db:
                     _write_rows(db, table, chunk)
-                    if table in (songs, users) and _count_stored(db, table, chunk) < len(chunk):
-                        raise Conflict(NOT_EMPTY)
+
                     job.done += len(chunk)
                     job.checkpoint = {"rows": job.done}
 
@@ -181,22 +179,24 @@ def _overlaps(db: Connection, chunk: pl.DataFrame) -> bool:
     )
 
 
+def _write_audio(job: Job, archive: ZipFile, names: list[str]) -> None:
+    with reading() as db:
+        wanted = uploads_in_use(db)
+    for name in names:
+        if name in wanted:
+            with archive.open(name) as file:
+                storage.save(name, file)
+        job.progress(job.done + 1)
+
+
 def _finish(job: Job) -> None:
-    """Profiles fitted meanwhile saw only some plays, and jobs are not part of a backup."""
+    """Servers may have kept a history of which they saw only a part, and jobs are not in a backup."""
     with reading() as db:
         listeners = db.scalars(select(users.c.key)).all()
     for keys in sliced(listeners, LISTENERS_PER_CHUNK):
         with job.chunk() as db:
             touch_users(db, keys)
     with job.chunk() as db:
-        pending = db.execute(
-            select(songs.c.key, songs.c.new_audio).where(songs.c.analysis == "pending")
-        ).all()
-        request_analysis(db, [key for key, upload in pending if not upload])
-        for key, upload in pending:
-            if upload:
-                # Cleared first, or it would be discarded as an earlier upload.
-                db.execute(songs.update().where(songs.c.key == key).values(new_audio=None))
-                analyse_upload(db, key, upload.removeprefix("upload:"))
+        resume_analyses(db)
         next_revision(db)
         job.checkpoint = {"rebuild": enqueue(db, REBUILD, parent=job.id).id}
