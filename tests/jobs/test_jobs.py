@@ -1,19 +1,27 @@
 """The job system's rules, with this test in the worker's place, on the test run's own data folder."""
 
+import io
+import time
 from queue import Empty
 
 import pytest
+from fsspec.implementations.local import LocalFileSystem
 from kombu import Connection
 from sqlalchemy import delete, select
 
-from segue.core.errors import Invalid
+from segue.admin.operations import doctor
+from segue.core import storage
+from segue.core.errors import Invalid, Problem
+from segue.core.units import HOUR_S
+from segue.db.dialect import upsert_row
 from segue.db.holds import WritesHeld, write_hold
 from segue.db.migrate import migrate
 from segue.db.transactions import reading, writing
 from segue.jobs import service
 from segue.jobs.kinds import KINDS, Kind
 from segue.jobs.running import Later
-from segue.jobs.tables import jobs
+from segue.jobs.tables import jobs, workers
+from segue.jobs.wakeup import live_workers
 from segue_workers import runner
 
 
@@ -22,8 +30,8 @@ def run(monkeypatch):
     """Queue a job for this handler, work until nothing is ready, and give its row."""
     migrate()
     with writing(despite_hold=True) as db:
-        db.execute(delete(jobs))
-        db.execute(delete(write_hold))
+        for table in (jobs, workers, write_hold):
+            db.execute(delete(table))
     kind = Kind("test")
     monkeypatch.setitem(KINDS, kind.name, kind)
 
@@ -105,6 +113,48 @@ def test_cancelling_a_parent_cancels_its_children(run):
     with writing() as db:
         service.cancel(db, parent)
         assert db.scalars(select(jobs.c.state)).all() == ["cancelled", "cancelled"]
+
+
+def test_a_job_says_what_it_is_waiting_out(run, monkeypatch, tmp_path):
+    (tmp_path / "incoming").touch()
+    monkeypatch.setattr(storage, "_root", lambda: (LocalFileSystem(), str(tmp_path)))
+    job = run(lambda _: storage.save("incoming/file", io.BytesIO()))
+    assert (job.state, job.crashes) == ("queued", 0)
+    assert "storage is not usable (File exists)" in job.error
+    with pytest.raises(Problem, match="storage is not usable"):
+        doctor.CHECKS["jobs"][0]()
+
+
+def test_jobs_and_leases_outlast_a_clock_that_is_set_back(run, monkeypatch):
+    def handler(job):
+        if job.checkpoint is None:
+            with job.chunk():
+                job.checkpoint = "waited"
+            raise Later(60)
+
+    job = run(handler)
+    with writing() as db:
+        upsert_row(db, workers, {"name": "dead", "slots": {}, "device": "cpu", "seen_at": time.time()})
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() - HOUR_S)
+    runner.work("test", ["bulk"])
+    with reading() as db:
+        assert service.get_job(db, job.id).state == "succeeded"
+        assert live_workers(db) == []
+
+
+def test_a_cpu_worker_leaves_the_gpu_queue_to_a_live_gpu_worker(run, monkeypatch):
+    kind, ran = Kind("hear", queue="gpu"), []
+    monkeypatch.setitem(KINDS, kind.name, kind)
+    monkeypatch.setattr(runner, "handler_of", lambda _: ran.append)
+    with writing() as db:
+        service.enqueue(db, kind)
+        upsert_row(
+            db, workers, {"name": "g", "slots": {"gpu": 1}, "device": "cuda", "seen_at": time.time() + 9}
+        )
+    runner.work("test", ["gpu"], "cpu")
+    assert not ran
+    runner.work("g", ["gpu"], "cuda")
+    assert ran
 
 
 def test_a_hold_stops_everyone_but_its_job_and_that_jobs_children(run, monkeypatch):

@@ -8,5 +8,7 @@ import schemathesis
 @schemathesis.hook
 def before_call(context, case, kwargs):
     if case.operation.method.upper() == "PUT" and "/connections/" in case.operation.path:
-        fields = case.body if isinstance(case.body, dict) else {}
-        case.body = fields | {"url": os.environ[case.operation.path.rpartition("/")[2].upper() + "_URL"]}
+        kind = case.operation.path.rpartition("/")[2]
+        if kind != "playlists":
+            fields = case.body if isinstance(case.body, dict) else {}
+            case.body = fields | {"url": os.environ[f"{kind.upper()}_URL"]}

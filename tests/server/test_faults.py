@@ -4,6 +4,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -72,6 +73,21 @@ def test_the_service_outlasts_its_broker_and_its_database(new_service, own_serve
     eventually(lambda: service.get("/readyz").is_success)
     service.finish(service.upload("b", synthetic_clip(1, 0)))
     assert service.play_counts("u") == {"a": 1}
+
+
+def test_a_crowd_is_served_without_a_lost_snapshot_which_is_then_rebuilt(new_service):
+    service = new_service("postgresql").wait_for_worker()
+    service.play("u", "a")
+    service.play("v", "a", "b")
+    lost = service.rebuild()["result"]["snapshot"]["name"]
+    shutil.rmtree(service.data_dir / "storage" / "snapshots" / lost)
+    # More clients than the pool has connections, all waiting for the one that finds the snapshot gone.
+    with ThreadPoolExecutor(30) as clients:
+        lists = list(clients.map(service.json, ["/users/u/recommendations"] * 30))
+    assert {page["items"][0]["id"] for page in lists} == {"b"}
+    assert len(service.items("/jobs", kind="rebuild")) == 2
+    eventually(lambda: service.json("/status")["snapshot"]["name"] != lost)
+    assert "database" not in service.log
 
 
 @pytest.fixture

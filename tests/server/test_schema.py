@@ -23,7 +23,7 @@ def test_no_request_gets_a_5xx_or_a_reply_outside_the_schema(new_service, stack,
     service.add_worker("--queue", "interactive")
     service.wait_for_worker()
     stand_in.faults["ping"], host.answers["/1/validate-token"] = lambda query: {}, {"valid": True}
-    env = {"SUBSONIC_URL": stand_in.url, "LISTENBRAINZ_URL": host.url}
+    env = {"SUBSONIC_URL": stand_in.url, "LISTENBRAINZ_URL": host.url, "JELLYFIN_URL": host.url}
     env["SCHEMATHESIS_HOOKS"] = str(Path(__file__).with_name("schemathesis_hooks.py"))
 
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"]

@@ -1,6 +1,7 @@
-"""One Celery worker process: `python -m segue_workers.consumer WORKER QUEUE...`."""
+"""One Celery worker process: `python -m segue_workers.consumer WORKER DEVICE QUEUE...`."""
 
 import io
+import logging
 import os
 import sys
 import threading
@@ -12,6 +13,7 @@ from celery.exceptions import SecurityWarning
 from segue.audio.synthetic import synthetic_clip
 from segue.core import storage
 from segue.core.logs import configure_logging
+from segue.core.outages import describe_outage
 from segue.core.processes import follow_parent
 from segue.jobs.broker import WORK_TASK, get_celery
 from segue.jobs.kinds import QUEUES
@@ -20,11 +22,15 @@ from segue.library.analysis.model import get_model
 from segue.server.wiring import wire
 from segue_workers import runner
 
+log = logging.getLogger("segue_workers")
+
+LOOK_EVERY_S = 1
 # Requests come first where the API shares the machine, but not by much: a job may hold the write lock.
 BACKGROUND_NICENESS = 4
 
 
-def main(worker: str, *queue_names: str) -> None:
+def main(worker: str, device: str, *queue_names: str) -> None:
+    configure_logging()
     wire()
     queues = [queue for queue in QUEUES if queue in queue_names]
     working = threading.Lock()
@@ -33,7 +39,16 @@ def main(worker: str, *queue_names: str) -> None:
 
     def work() -> None:
         with working:
-            runner.work(worker, queues)
+            try:
+                runner.work(worker, queues, device)
+            except Exception as error:
+                outage = describe_outage(error)
+                log.error(outage or "Could not look for jobs", exc_info=not outage)
+
+    def look_unasked() -> None:
+        """For jobs whose delay has ended, or whose message was lost: no fault of the broker's stops one."""
+        while not stopping.wait(LOOK_EVERY_S):
+            work()
 
     def leave_once_idle() -> None:
         # Celery would take seconds more, to look after messages that do not matter here.
@@ -54,6 +69,7 @@ def main(worker: str, *queue_names: str) -> None:
     if queues != ["bulk"]:
         # Loads the network and the decoder now, rather than while the first caller waits.
         get_model().analyse(io.BytesIO(synthetic_clip(0, 0, seconds=1)))
+    threading.Thread(target=look_unasked, name="look-unasked", daemon=True).start()
     # The solo pool never forks, which neither SQLite's locks, ONNX Runtime nor CUDA would survive.
     # The supervisor provides the several processes instead.
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}

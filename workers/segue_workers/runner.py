@@ -13,11 +13,12 @@ from segue.core import logs
 from segue.core.errors import Problem, Unavailable
 from segue.core.outages import OUTAGE_ERRORS, describe_outage
 from segue.db.tables import Record
-from segue.db.transactions import writing
-from segue.jobs import service
+from segue.db.transactions import reading, writing
+from segue.jobs import events, service
 from segue.jobs.kinds import KINDS, Queue
 from segue.jobs.running import ChildrenOpen, Job, Later, Lost, stall_time, stopping
 from segue.jobs.tables import is_ready, jobs
+from segue.jobs.wakeup import gpu_is_served
 from segue_workers.handlers import handler_of
 
 log = logging.getLogger(__name__)
@@ -27,13 +28,16 @@ OWN_FAULT, KILLED, MOST_CRASHES = 4, 1, 12
 OUTAGE_PAUSE_S = 2
 
 
-def work(worker: str, queues: Sequence[Queue]) -> None:
+def work(worker: str, queues: Sequence[Queue], device: str = "cpu") -> None:
     """Run jobs until none is ready, always from the first queue that has one."""
     turns = cycle((False, True))
-    while not stopping.is_set() and (batch := _claim(worker, queues, newest=next(turns))):
-        logs.job_id.set(batch[0].id)
-        _run(batch)
-    logs.job_id.set(None)
+    while not stopping.is_set() and (queue := _first_with_work(queues, device)):
+        if batch := _claim(worker, queue, newest=next(turns)):
+            running = logs.job_id.set(batch[0].id)
+            try:
+                _run(batch)
+            finally:
+                logs.job_id.reset(running)
 
 
 def record_crash(db: Connection, job: Record, cause: str, *, weight: int = OWN_FAULT) -> None:
@@ -43,31 +47,42 @@ def record_crash(db: Connection, job: Record, cause: str, *, weight: int = OWN_F
         service.end(db, job, "failed", error=f"Gave up after several tries: {cause}.")
     else:
         service.requeue(db, jobs.c.id == job.id, delay_s=job.crashes / OWN_FAULT, crashes=crashes)
+        events.announce(db, job, "retried")
 
 
-def _claim(worker: str, queues: Sequence[Queue], *, newest: bool) -> list[Job]:
+def _ready_in(queue: Queue) -> Select[*tuple[Any, ...]]:
+    # A kind that this version lacks is left for a newer worker.
+    return select(jobs).where(is_ready(), jobs.c.queue == queue, jobs.c.kind.in_(list(KINDS)))
+
+
+def _first_with_work(queues: Sequence[Queue], device: str) -> Queue | None:
+    """It only reads, so an idle worker never takes the write lock."""
+    with reading() as db:
+        for queue in queues:
+            if db.execute(_ready_in(queue).limit(1)).first():
+                left_for_a_gpu = queue == "gpu" and device != "cuda" and gpu_is_served(db)
+                if not left_for_a_gpu:
+                    return queue
+    return None
+
+
+def _claim(worker: str, queue: Queue, *, newest: bool) -> list[Job]:
     """Analyses may run in any order. They are taken from both ends of their queue in turn, so that an upload
     does not wait behind a whole catalogue."""
-    # A kind that this version lacks is left for a newer worker.
-    ready = select(jobs).where(is_ready(), jobs.c.kind.in_(list(KINDS)))
-
-    def in_line(queue: str) -> Select[*tuple[Any, ...]]:
-        return ready.where(jobs.c.queue == queue).order_by(
-            jobs.c.id.desc() if newest and queue == "gpu" else jobs.c.id
-        )
-
+    in_line = _ready_in(queue).order_by(jobs.c.id.desc() if newest and queue == "gpu" else jobs.c.id)
     with writing(despite_hold=True) as db:
-        heads = (db.execute(in_line(queue).limit(1)).first() for queue in queues)
-        if (first := next(filter(None, heads), None)) is None:
+        if (first := db.execute(in_line.limit(1)).first()) is None:
             return []
         kind, ids = KINDS[first.kind], [first.id]
         # After a crash each job runs alone, so that a bad one takes no other with it.
         if kind.batch and not first.crashes:
-            following = db.execute(in_line(first.queue).limit(kind.batch))
+            following = db.execute(in_line.limit(kind.batch))
             ids = [job.id for job in following if job.kind == kind.name and not job.crashes]
         claim = update(jobs).where(jobs.c.id.in_(ids)).returning(jobs)
         claim = claim.values(state="running", attempt=jobs.c.attempt + 1, stalls_at=stall_time(kind))
         rows = db.execute(claim.values(worker=worker, pid=os.getpid())).all()
+        for row in rows:
+            events.announce(db, row, "started")
     return [Job(row, kind) for row in sorted(rows, key=lambda row: row.id)]
 
 
@@ -82,7 +97,11 @@ def _run(batch: list[Job]) -> None:
             with writing() as db:
                 batch[0].succeed(db, result)
     except (Exception, Lost, Later, ChildrenOpen) as outcome:
-        if isinstance(outcome, Exception) and not isinstance(outcome, Problem):
+        if (
+            isinstance(outcome, Exception)
+            and not isinstance(outcome, Problem)
+            and not describe_outage(outcome)
+        ):
             log.exception("A job of kind %s crashed", kind.name)
         _settle_batch(batch, outcome)
 
@@ -104,13 +123,15 @@ def _settle_batch(batch: list[Job], outcome: BaseException) -> None:
 def _settle(db: Connection, job: Record, outcome: BaseException) -> None:
     this = jobs.c.id == job.id
     if isinstance(outcome, ChildrenOpen) and service.any_open(db, jobs.c.parent == job.id):
-        db.execute(update(jobs).where(this).values(state="waiting"))
+        db.execute(update(jobs).where(this).values(state="waiting", error=None))
     elif isinstance(outcome, ChildrenOpen | Lost):
         service.requeue(db, this)
     elif isinstance(outcome, Later):
-        service.requeue(db, this, delay_s=outcome.delay_s)
-    elif isinstance(outcome, Unavailable) or describe_outage(outcome):
-        service.requeue(db, this, delay_s=OUTAGE_PAUSE_S)
+        service.requeue(db, this, delay_s=outcome.delay_s, error=None)
+    elif outage := str(outcome) if isinstance(outcome, Unavailable) else describe_outage(outcome):
+        if outage != job.error:
+            log.warning("Job %d (%s) has to wait: %s", job.id, job.kind, outage)
+        service.requeue(db, this, delay_s=OUTAGE_PAUSE_S, error=outage)
     elif isinstance(outcome, Problem):
         log.warning("Job %d (%s) failed: %s", job.id, job.kind, outcome)
         service.end(db, job, "failed", error=str(outcome))

@@ -16,14 +16,15 @@ from sqlalchemy import Connection, delete, select
 from segue.core.outages import describe_outage
 from segue.core.processes import GRACE_S, Child, stop_all, stop_signal
 from segue.core.settings import get_settings
+from segue.db.counting import count
 from segue.db.dialect import upsert_row
 from segue.db.holds import WritesHeld
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
-from segue.jobs import service
+from segue.jobs import events, service
 from segue.jobs.kinds import Queue, Schedule
-from segue.jobs.tables import is_ready, jobs, workers
-from segue.jobs.wakeup import LEASE_S, ring_soon
+from segue.jobs.tables import jobs, workers
+from segue.jobs.wakeup import LEASE_S, holds_lease
 from segue.server.wiring import SCHEDULES
 from segue_workers.runner import KILLED, record_crash
 
@@ -45,7 +46,9 @@ class Supervisor:
         plan: list[Sequence[Queue]] = [["interactive"]] if "interactive" in queues else []
         plan += [background] * get_settings().worker_processes if background else []
         self.slots = Counter(queue for taken in plan for queue in taken)
-        self.children = [Child("segue_workers.consumer", name, *taken, env=ONE_THREAD) for taken in plan]
+        self.children = [
+            Child("segue_workers.consumer", name, device, *taken, env=ONE_THREAD) for taken in plan
+        ]
 
     def run(self) -> None:
         stop = stop_signal()
@@ -69,15 +72,14 @@ class Supervisor:
         with writing(despite_hold=True) as db:
             row = {"name": self.name, "slots": self.slots, "device": self.device, "seen_at": time.time()}
             upsert_row(db, workers, row, update=list(row))
-            db.execute(delete(workers).where(workers.c.seen_at < time.time() - LEASE_S))
+            db.execute(delete(workers).where(~holds_lease()))
+            held = select(jobs.c.id).where(jobs.c.state == "running", jobs.c.worker == self.name)
+            events.send("worker-heartbeat", hostname=self.name, freq=RENEW_S, active=count(db, held))
 
     def _watch_jobs(self, _memory: None) -> None:
         with reading() as db:
             any_stranded = any(self._stranded_jobs(db))
-            ready = select(jobs.c.id).where(is_ready())
-            for queue in self.slots:
-                if db.scalar(ready.where(jobs.c.queue == queue).limit(1)):
-                    ring_soon(queue)
+
         if any_stranded:
             with writing(despite_hold=True) as db:
                 for job, process in self._stranded_jobs(db):
@@ -92,7 +94,7 @@ class Supervisor:
         for job in running:
             if job.worker == self.name:
                 process = processes.get(job.pid)
-                if process is None or process.poll() is not None or job.stalls_at < time.time():
+                if process is None or process.poll() is not None or job.stalls_at < time.monotonic():
                     yield job, process
             elif job.worker not in leased:
                 yield job, None

@@ -1,12 +1,13 @@
 """Calling the running service from the command line. Slow imports wait until it is called."""
 
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from segue.cli.output import progress_bars
+from segue.cli.output import plain, progress_bars
 from segue.core.errors import Problem
 
 if TYPE_CHECKING:
@@ -103,10 +104,13 @@ class Client:
     def finish(self, job: dict[str, Any], description: str) -> dict[str, Any]:
         """Show a job's progress, and return it once it has succeeded."""
         with progress_bars() as bars:
-            bar = bars.add_task(description, total=None)
+            bar, told = bars.add_task(description, total=None), None
             for job in self.watch(job):  # noqa: B020
                 waiting = " (waiting for a worker)" if job["state"] == "queued" else ""
                 bars.update(bar, completed=job["done"], total=job["total"], description=description + waiting)
+                if job["state"] in OPEN_STATES and job["error"] not in (None, told):
+                    told = job["error"]
+                    print(f"Job {job['id']} has to wait. {plain(told)}", file=sys.stderr)
         if job["state"] != "succeeded":
             raise Problem(job["error"] or f"Job {job['id']} was cancelled.")
         return job

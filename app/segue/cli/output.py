@@ -46,6 +46,13 @@ def print_facts(facts: Mapping[str, Any]) -> None:
     print_table(["", ""], _flatten(facts))
 
 
+def print_result(job: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(job)
+    else:
+        print_facts(job["result"])
+
+
 def _flatten(facts: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
     for name, value in facts.items():
         label = prefix + name.replace("_", " ")

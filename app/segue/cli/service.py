@@ -58,7 +58,7 @@ def migrate() -> None:
 
 
 def doctor() -> None:
-    """Check the database, storage, broker, workers, model and device, and say how to fix each."""
+    """Check the database, storage, broker, workers, jobs, model and device, and say how to fix each."""
     from segue.admin.operations.doctor import examine
 
     findings = list(examine())

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from segue.cli.client import Client
-from segue.cli.output import AsJson, print_facts, print_json
+from segue.cli.output import AsJson, print_facts, print_json, print_result
 
 
 def status(as_json: AsJson = False) -> None:
@@ -25,8 +25,4 @@ def rebuild(
     """Rebuild profiles and the ranking now, rather than when the service would."""
     client = Client()
     job = client.call("POST", "/rebuilds", json={"users": user, "method": method})
-    job = client.finish(job, "Rebuilding")
-    if as_json:
-        print_json(job)
-    else:
-        print_facts(job["result"])
+    print_result(client.finish(job, "Rebuilding"), as_json)

@@ -11,6 +11,7 @@ from pydantic import Field, FilePath, SecretStr, ValidationError, field_validato
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from segue.core.errors import Invalid
+from segue.core.units import HOUR_S
 
 
 class EnvironmentSettings(BaseSettings):
@@ -44,6 +45,7 @@ class Settings(EnvironmentSettings):
     worker_processes: int = Field(default=min(os.cpu_count() or 1, 4), ge=1)
     rebuild_quiet_s: float = Field(default=5, ge=0)
     rebuild_longest_wait_s: float = Field(default=300, ge=0)
+    rebuild_every_s: float = Field(default=6 * HOUR_S, ge=0)
     job_stall_s: float = Field(default=120, gt=0)
     max_audio_mb: int = Field(default=2048, ge=1)
     max_import_mb: int = Field(default=8192, ge=1)

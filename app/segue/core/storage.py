@@ -14,6 +14,7 @@ from fsspec import AbstractFileSystem, url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
 from segue.core.errors import Unavailable
+from segue.core.outages import describe_outage
 from segue.core.settings import get_settings
 from segue.core.units import MEGABYTE
 
@@ -34,12 +35,14 @@ def _located(name: str) -> Iterator[tuple[AbstractFileSystem, str]]:
     try:
         yield files, f"{root}/{name}"
     except Exception as error:
-        # Each kind of remote storage has errors of its own, and their text can hold a signed URL.
-        if is_local() or isinstance(error, FileNotFoundError):
+        if isinstance(error, FileNotFoundError) or describe_outage(error):
             raise
-        raise Unavailable(
-            f"The storage is not usable ({type(error).__name__}). Check SEGUE_STORAGE_URL and its keys."
-        ) from None
+        if is_local() and not (isinstance(error, OSError) and error.errno):
+            raise
+        # Each kind of remote storage has errors of its own, and their text can hold a signed URL.
+        cause = getattr(error, "strerror", None) if is_local() else type(error).__name__
+        advice = "the data folder's `storage`" if is_local() else "SEGUE_STORAGE_URL and its keys"
+        raise Unavailable(f"The storage is not usable ({cause}). Check {advice}.") from None
 
 
 def is_local() -> bool:

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from segue.core import logs
 from segue.core.errors import Problem
@@ -61,6 +62,8 @@ async def reply_to_failure(request: Request, error: Exception) -> Response:
             return problem_response(path, 422, "The body's JSON is nested too deeply.")
         hint = ". The routes are listed at /docs." if error.status_code in (404, 405) else ""
         return problem_response(path, error.status_code, error.detail + hint, error.headers)
+    if isinstance(error, ClientDisconnect):
+        return problem_response(path, 400, "The connection closed before the body had arrived.")
     if outage := describe_outage(error):
         log.error("%s (%s)", outage, type(error).__name__)
         return problem_response(path, 503, outage)

@@ -7,6 +7,16 @@ from celery import Celery
 from segue.core.settings import get_settings
 
 WORK_TASK = "segue.work"
+REDIS_OPTIONS = {
+    # A lost message costs a second, so Redis need keep no record of unacknowledged ones. Where it does, an
+    # acknowledgement that fails leaves kombu's one prefetch slot taken, and the consumer never reads again.
+    "ack_emulation": False,
+    # A proxy may stop forwarding without closing the connection.
+    "socket_timeout": 5,
+    "health_check_interval": 5,
+    "socket_connect_timeout": 2,
+    "max_retries": 0,
+}
 
 
 @cache
@@ -25,7 +35,7 @@ def get_celery() -> Celery:
     )
     if settings.broker_url:
         celery.conf.broker_url = settings.broker_url.get_secret_value()
-        celery.conf.broker_transport_options = {"socket_connect_timeout": 2, "max_retries": 0}
+        celery.conf.broker_transport_options = REDIS_OPTIONS
     else:
         celery.conf.broker_url = "filesystem://localhost"
         celery.conf.broker_transport = "segue.jobs.folder_transport:Transport"

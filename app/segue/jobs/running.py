@@ -68,7 +68,7 @@ class Job:
             progress = {"checkpoint": self.checkpoint, "done": self.done, "total": self.total}
             progress["stalls_at"] = stall_time(self.kind)
             if self.checkpoint != row.checkpoint:
-                progress["crashes"] = 0
+                progress |= {"crashes": 0, "error": None}
             db.execute(update(jobs).where(jobs.c.id == self.id), progress)
             polled = is_sqlite(db)
         self._saved_at = time.monotonic()
@@ -124,4 +124,4 @@ class Job:
 
 
 def stall_time(kind: Kind) -> float:
-    return time.time() + kind.patience * get_settings().job_stall_s
+    return time.monotonic() + kind.patience * get_settings().job_stall_s

@@ -13,9 +13,10 @@ from segue.db.dialect import upsert
 from segue.db.holds import write_hold
 from segue.db.tables import Record
 from segue.db.transactions import after_commit
+from segue.jobs import events
 from segue.jobs.kinds import KINDS, Kind, Queue
 from segue.jobs.tables import jobs
-from segue.jobs.wakeup import ring_soon
+from segue.jobs.wakeup import wake_soon
 
 OPEN = ("queued", "running", "waiting")
 is_open = jobs.c.state.in_(OPEN)
@@ -46,16 +47,8 @@ def enqueue(
         )
         if job := db.execute(same.limit(1)).first():
             return job
-    now = time.time()
     _wake(db, kind.queue)
-    row: dict[str, Any] = {
-        "kind": kind.name,
-        "queue": kind.queue,
-        "state": "queued",
-        "params": params,
-        "file": file,
-    }
-    row |= {"user_key": user_key, "parent": parent, "created_at": now, "run_after": now + delay_s}
+    row = _new_row(kind, parent, delay_s) | {"params": params, "file": file, "user_key": user_key}
     job = db.execute(insert(jobs).returning(jobs), row).one()
     if kind.holds_writes:
         db.execute(insert(write_hold), {"job": job.id, "reason": kind.holds_writes})
@@ -63,11 +56,19 @@ def enqueue(
 
 
 def enqueue_many(db: Connection, kind: Kind, params: Sequence[Params], *, parent: int | None = None) -> None:
-    now = time.time()
-    common: dict[str, Any] = {"kind": kind.name, "queue": kind.queue, "state": "queued", "parent": parent}
-    common |= {"created_at": now, "run_after": now}
-    upsert(db, jobs, {"params": params, **{name: [value] * len(params) for name, value in common.items()}})
+    common = {name: [value] * len(params) for name, value in _new_row(kind, parent).items()}
+    upsert(db, jobs, {"params": params, **common})
     _wake(db, kind.queue)
+
+
+def _new_row(kind: Kind, parent: int | None, delay_s: float = 0) -> dict[str, Any]:
+    row = {"kind": kind.name, "queue": kind.queue, "parent": parent, "created_at": time.time()}
+    return row | _queued(delay_s)
+
+
+def _queued(delay_s: float) -> dict[str, Any]:
+    now = time.time()
+    return {"state": "queued", "queued_at": now, "run_after": now + delay_s}
 
 
 def get_job(db: Connection, job_id: int, *, user_key: int | None = None) -> Record:
@@ -87,6 +88,7 @@ def end(db: Connection, job: Record, state: str, *, result: Any = None, error: s
     if state == "succeeded":
         ending |= {"done": job.done if job.total is None else job.total, "checkpoint": None}
     db.execute(update(jobs).where(jobs.c.id == job.id), ending)
+    events.announce(db, job, state)
     if (kind := KINDS.get(job.kind)) and kind.holds_writes:
         db.execute(delete(write_hold).where(write_hold.c.job == job.id))
     if state != "succeeded":
@@ -101,7 +103,7 @@ def end(db: Connection, job: Record, state: str, *, result: Any = None, error: s
 
 
 def requeue(db: Connection, *conditions: ColumnElement[bool], delay_s: float = 0, **changes: Any) -> None:
-    changes |= {"state": "queued", "run_after": time.time() + delay_s}
+    changes |= _queued(delay_s)
     for queue in set(db.scalars(update(jobs).where(*conditions).values(changes).returning(jobs.c.queue))):
         _wake(db, queue)
 
@@ -125,8 +127,9 @@ def why_no_retry(job: Record) -> str | None:
 def retry(db: Connection, job: Record) -> None:
     if reason := why_no_retry(job):
         raise Conflict(reason)
+    events.announce(db, job, "retried")
     requeue(db, jobs.c.id == job.id, crashes=0, done=0, checkpoint=None, error=None, finished_at=None)
 
 
 def _wake(db: Connection, queue: Queue) -> None:
-    after_commit(db, partial(ring_soon, queue))
+    after_commit(db, partial(wake_soon, queue))

@@ -2,6 +2,7 @@ import time
 
 from sqlalchemy import BigInteger, Column, ColumnElement, Double, Index, Integer, Table, Text
 
+from segue.core.clock import SKEW_S
 from segue.db.holds import first_free_job
 from segue.db.tables import Json, Key, counter, metadata, partial_index, policy
 
@@ -22,6 +23,7 @@ jobs = Table(
     counter("done"),
     Column("total", BigInteger),
     Column("result", Json),
+    # Why it failed or, while it is open, what it is waiting out.
     Column("error", Text),
     # Rises with each claim, which fences off a worker that lost the job without knowing.
     counter("attempt"),
@@ -30,7 +32,9 @@ jobs = Table(
     Column("worker", Text),
     Column("pid", Integer),
     Column("run_after", Double, nullable=False),
-    # A job that has reported no progress by then is taken to hang.
+    # When `run_after` was set.
+    Column("queued_at", Double),
+    # A job that has reported no progress by then, on its worker's monotonic clock, is taken to hang.
     Column("stalls_at", Double),
     Column("created_at", Double, nullable=False),
     Column("finished_at", Double),
@@ -56,4 +60,7 @@ workers = Table(
 
 def is_ready() -> ColumnElement[bool]:
     """The jobs that a worker may claim now."""
-    return (jobs.c.state == "queued") & (jobs.c.run_after <= time.time()) & (jobs.c.id >= first_free_job)
+    now = time.time()
+    clock_went_back = jobs.c.queued_at > now + SKEW_S
+    due = (jobs.c.run_after <= now) | clock_went_back
+    return (jobs.c.state == "queued") & due & (jobs.c.id >= first_free_job)

@@ -11,9 +11,10 @@ from segue.core.logs import configure_logging
 from segue.core.processes import GRACE_S, follow_parent
 from segue.recommend.lists.warming import warm_up
 from segue.server.application import create_app
-from segue.server.protocol import LimitedProtocol
+from segue.server.protocol import LimitedProtocol, allow_more_files
 
 configure_logging()
+allow_more_files()
 config = uvicorn.Config(
     create_app(),
     log_config=None,

@@ -1,4 +1,4 @@
-"""A hold on writes during a restore, keys that expire, and console sessions that can be ended."""
+"""A hold on writes, sessions that can be ended, when a job was last queued, and keys that expire."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,6 +18,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), primary_key=True),
         sa.Column("created_at", sa.Double(), nullable=False),
     )
+    op.add_column("jobs", sa.Column("queued_at", sa.Double()))
     op.add_column("keys", sa.Column("expires_at", sa.Double()))
     op.add_column("keys", sa.Column("no_audio", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.add_column("keys", sa.Column("made_by", sa.Text()))

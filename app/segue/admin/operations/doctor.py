@@ -4,6 +4,8 @@ import io
 import shutil
 from collections.abc import Callable, Iterator
 
+from sqlalchemy import select
+
 from segue.audio.model import GenreModel
 from segue.audio.synthetic import synthetic_clip
 from segue.core import storage
@@ -14,6 +16,8 @@ from segue.db.migrate import is_current
 from segue.db.transactions import reading
 from segue.jobs.broker import get_celery
 from segue.jobs.kinds import QUEUES
+from segue.jobs.service import is_open
+from segue.jobs.tables import jobs
 from segue.jobs.wakeup import live_workers
 
 LOW_DISK_MB = 100
@@ -62,6 +66,14 @@ def _workers() -> str:
     return f"{len(workers)} alive"
 
 
+def _jobs() -> str:
+    """A worker may be refused where this machine is not."""
+    with reading() as db:
+        if job := db.execute(select(jobs).where(is_open, jobs.c.error.is_not(None)).limit(1)).first():
+            raise Problem(f"Job {job.id} ({job.kind}) has to wait. {job.error}")
+    return "none is held up"
+
+
 def _model() -> str:
     model = GenreModel(get_settings().model, "cpu")
     model.analyse(io.BytesIO(synthetic_clip(0, 0)))
@@ -78,6 +90,7 @@ CHECKS: dict[str, tuple[Callable[[], str], str]] = {
     "storage": (_storage, "It cannot be written. Check SEGUE_DATA_DIR, SEGUE_STORAGE_URL and its keys."),
     "broker": (_broker, "It cannot be reached. Start Redis, or correct SEGUE_BROKER_URL."),
     "workers": (_workers, "They cannot be seen until the database is sound."),
+    "jobs": (_jobs, "They cannot be seen until the database is sound."),
     "model": (_model, "It cannot be run. Unset SEGUE_MODEL, or export it again with `segue-train export`."),
     "device": (_device, "It cannot be used. Set SEGUE_DEVICE=cpu."),
 }

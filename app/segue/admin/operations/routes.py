@@ -13,11 +13,13 @@ from segue.core.errors import Unavailable
 from segue.core.outages import DISK_FULL
 from segue.core.settings import get_settings
 from segue.core.units import MEGABYTE
+from segue.db.counting import count
 from segue.db.tables import songs, state, users
 from segue.db.transactions import reading, was_just_full
 from segue.http.fields import example
 from segue.http.guard import allow, make_router
 from segue.jobs.service import is_open
+from segue.jobs.tables import jobs
 from segue.jobs.wakeup import live_workers
 
 router = make_router("Operations")
@@ -74,7 +76,7 @@ def status() -> Status:
     audience = select(func.count().label("users"), func.coalesce(func.sum(users.c.plays), 0).label("plays"))
     with reading() as db:
         # Jobs first: whoever sees none open must also see all that they did.
-        facts = {"jobs_open": db.scalar(select(func.count()).where(is_open))}
+        facts = {"jobs_open": count(db, select(jobs.c.id).where(is_open))}
         facts |= db.execute(catalogue).one()._asdict() | db.execute(audience).one()._asdict()
         devices = [worker.device for worker in live_workers(db)]
         snapshot = db.scalar(select(state.c.snapshot_info))

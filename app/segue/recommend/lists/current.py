@@ -28,6 +28,7 @@ class Current:
         self._index: ServingIndex | None = None
         self._name: str | None = None
         self._failed: tuple[str | None, float] = None, 0.0
+        self._rebuild_asked = False
 
     def if_level(self, reading: Reading) -> ServingIndex | None:
         """The index, if nothing has to be loaded before it can answer."""
@@ -57,7 +58,7 @@ class Current:
             return self._index
         try:
             index = store.open_index(name) if name else ServingIndex.blank(db)
-            self._name, self._failed = name, (None, 0)
+            self._name, self._failed, self._rebuild_asked = name, (None, 0), False
         except Exception as error:
             if name is None:
                 raise
@@ -66,9 +67,10 @@ class Current:
             log.exception("The snapshot %s cannot be read. If this goes on, check the storage.", name)
             self._failed = name, time.monotonic()
             # It was lost, or is of another version. Only once, or a misplaced storage would rebuild for ever.
-            if failed is None and not isinstance(error, Unavailable):
+            if not self._rebuild_asked and not isinstance(error, Unavailable):
                 with suppress(Unavailable, *OUTAGE_ERRORS):
                     hooks.on_lost_snapshot()
+                    self._rebuild_asked = True
             index = self._index or ServingIndex.blank(db)
         return index
 

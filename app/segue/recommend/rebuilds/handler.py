@@ -8,7 +8,7 @@ from segue.jobs.running import Job
 from segue.jobs.service import enqueue
 from segue.recommend.lists.jobs import SNAPSHOT
 from segue.recommend.profiles.jobs import REBUILD_PROFILES
-from segue.recommend.rebuilds.jobs import data_revision
+from segue.recommend.rebuilds.jobs import data_revision, measure_data
 
 
 def rebuild(job: Job) -> dict[str, Any]:
@@ -20,7 +20,12 @@ def rebuild(job: Job) -> dict[str, Any]:
             if not job.params:
                 db.execute(update(state).values(rebuilt_revision=data_revision))
                 parts.append(enqueue(db, SNAPSHOT, parent=job.id).id)
-            job.checkpoint, job.total = {"started": time.time(), "parts": parts}, len(parts)
+            job.checkpoint = {"started": time.time(), "parts": parts, "data": measure_data(db)}
+            job.total = len(parts)
     parts = job.wait_for_parts(job.checkpoint["parts"][0])
-    seconds = round(time.time() - job.checkpoint["started"], 2)
-    return {"seconds": seconds, **{part.kind: part.result for part in parts}}
+    seconds = round(max(time.time() - job.checkpoint["started"], 0), 2)
+    return {
+        "seconds": seconds,
+        **{part.kind: part.result for part in parts},
+        "data": job.checkpoint.get("data"),
+    }
