@@ -1,7 +1,21 @@
 """Every table. A row comes after the rows that it names, which is the order of a restore."""
 
-from segue.db.tables import counts, listens, plays, songs, spaces, state, users, vectors
-from segue.http.tables import keys
+from segue.db.holds import write_hold
+from segue.db.tables import (
+    aliases,
+    closed_catalogue,
+    counts,
+    credits,
+    listens,
+    matches,
+    plays,
+    songs,
+    spaces,
+    state,
+    users,
+    vectors,
+)
+from segue.http.tables import keys, sessions
 from segue.jobs.tables import jobs, workers
 from segue.recommend.mixes.tables import mixes
 from segue.recommend.profiles.tables import profiles
@@ -14,7 +28,11 @@ from segue.sources.servers.tables import links, playlists
 TABLES = [
     state,
     songs,
+    credits,
+    aliases,
+    closed_catalogue,
     users,
+    matches,
     # A space without vectors would be cleared away.
     vectors,
     spaces,
@@ -24,6 +42,8 @@ TABLES = [
     profiles,
     mixes,
     keys,
+    sessions,
+    write_hold,
     jobs,
     workers,
     files,

@@ -14,7 +14,11 @@ class Listen:
     mbid: str | None = None
     at: float | None = None
     event_id: str | None = None
+    list_id: str | None = None
     ms_played: int | None = None
     duration_s: float | None = None
     # None leaves it to `ms_played`.
     skipped: bool | None = None
+
+    # False where a listener's own key sent it, which must not put a new id in others' lists.
+    vouched: bool = True

@@ -26,6 +26,8 @@ from sqlalchemy import (
     text,
 )
 
+from segue.core.song_fields import SONG_FIELDS, SongField
+
 metadata = MetaData()
 
 Record = Row[*tuple[Any, ...]]
@@ -78,24 +80,37 @@ state = Table(
     info=policy(in_backup=False, personal=False),
 )
 
+
+def _song_column(field: SongField) -> Column[Any]:
+    if field.shape == "flag":
+        return flag(field.name)
+    types = {"names": Json, "weights": Json, "ids": Json, "count": Integer, "number": Double, "time": Double}
+    return Column(field.name, types.get(field.shape, Text))
+
+
 songs = Table(
     "songs",
     metadata,
     Column("key", Key, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
-    Column("artist", Text),
-    Column("title", Text),
-    Column("album", Text),
-    Column("tags", Json),
-    Column("released", Text),
-    Column("mbid", Text),
-    Column("provider_ids", Json),
-    Column("duration_s", Double),
-    # A digest of artist and title, normalised: songs that share it are copies of one recording.
+    *map(_song_column, SONG_FIELDS),
+    # What analysis heard of the audible fields.
+    Column("heard", Json),
+    # The start of its release day, where a caller or a table gave that day.
+    Column("embargo", Double),
+    # An `Identity`. It is made of digests, and outlasts the song's deletion.
+    Column("identity", Json),
+    # Songs that share it are copies of one recording.
     Column("recording", Text),
-    # Artist, title, album and id, folded for searching.
+    # Repairs: the key of a song that it was declared a copy of, and whether its names are to be ignored.
+    Column("merged_into", BigInteger),
+    flag("split"),
+    Column("album_id", BigInteger),
+    # Its names and id, folded for searching.
     Column("search", Text),
-    Column("audio_url", Text),
+    # `catalogue`; `history`, made from listens' names; `plays`, an id that was played or rated; or
+    # `unlisted`, such an id that no list holds until the catalogue names it.
+    Column("origin", Text, nullable=False, server_default="catalogue"),
     # Where the audio is, as `scheme:rest`.
     Column("audio", Text),
     # An upload takes the place of `audio` only once it has proved to be audio.
@@ -104,17 +119,53 @@ songs = Table(
     Column("analysis_error", Text),
     # The model that `analysis` speaks of.
     Column("analysed_by", Text),
-    flag("hidden"),
     # Its file has gone. Apart from `hidden`, so that a rescan never undoes a takedown.
     flag("missing"),
+    # A replacing import left it out.
+    flag("withdrawn"),
     flag("deleted"),
     flag("played"),
     Column("added_at", Double, nullable=False),
     counter("revision"),
     Index("songs_by_revision", "revision"),
     partial_index("songs_by_recording", "recording", where="recording IS NOT NULL"),
+    partial_index("songs_by_album", "album_id", where="album_id IS NOT NULL"),
     partial_index("songs_by_mbid", "mbid", where="mbid IS NOT NULL"),
     sqlite_autoincrement=True,
+    info=policy(in_backup=True, personal=False),
+)
+
+# A song's artists, whose ids are digests of their names. A row with no name only helps to find the song:
+# it is for a part of a credit such as "Iron & Wine", or for a deleted song.
+credits = Table(
+    "credits",
+    metadata,
+    Column("song_key", BigInteger, primary_key=True),
+    Column("artist_id", BigInteger, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("name", Text),
+    # A digest of this artist and the song's title.
+    Column("lookup", BigInteger),
+    Index("credits_by_artist", "artist_id"),
+    Index("credits_by_lookup", "lookup"),
+    sqlite_with_rowid=False,
+    info=policy(in_backup=True, personal=False),
+)
+
+# Names that stand for another artist.
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("artist_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    info=policy(in_backup=True, personal=False),
+)
+
+# It has its one row once an import has replaced the whole catalogue.
+closed_catalogue = Table(
+    "closed_catalogue",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
     info=policy(in_backup=True, personal=False),
 )
 
@@ -150,6 +201,8 @@ users = Table(
     # Rises with each change to the listener's plays or ratings.
     counter("revision"),
     counter("plays"),
+    # What is kept out of all their lists.
+    Column("rules", Json),
     Column("created_at", Double, nullable=False),
     sqlite_autoincrement=True,
     info=policy(in_backup=True, personal=False),
@@ -210,15 +263,33 @@ listens = Table(
     Column("title", Text),
     Column("album", Text),
     Column("mbid", Text),
-    Column("recording", Text),
+    # Of its first and its last artist, to join to `credits`.
+    Column("lookup", BigInteger),
+    Column("other_lookup", BigInteger),
+    # The list that led to it.
+    Column("list_id", Text),
     Column("ms_played", BigInteger),
     Column("duration_s", Double),
     flag("skipped"),
     Index("listens_once", "user_key", "at", "source", "subject", unique=True),
     Index("listens_by_song", "user_key", "song_key"),
     partial_index("listens_by_event", "user_key", "event_id", where="event_id IS NOT NULL", unique=True),
-    partial_index("unmatched_by_recording", "recording", where="song_key IS NULL"),
-    partial_index("unmatched_by_mbid", "mbid", where="song_key IS NULL"),
+    partial_index("listens_by_lookup", "lookup", where="lookup IS NOT NULL"),
+    partial_index("listens_by_other_lookup", "other_lookup", where="other_lookup IS NOT NULL"),
+    partial_index("listens_by_list", "list_id", where="list_id IS NOT NULL"),
+    partial_index("listens_by_mbid", "mbid", where="mbid IS NOT NULL"),
     sqlite_autoincrement=True,
+    info=policy(in_backup=True, personal=True),
+)
+
+# A listener's own word on which song some names mean. An empty album stands for any.
+matches = Table(
+    "matches",
+    metadata,
+    Column("user_key", BigInteger, primary_key=True),
+    Column("artist", Text, primary_key=True),
+    Column("title", Text, primary_key=True),
+    Column("album", Text, primary_key=True),
+    Column("song_key", BigInteger, nullable=False),
     info=policy(in_backup=True, personal=True),
 )

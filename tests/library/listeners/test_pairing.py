@@ -1,9 +1,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from segue.library.listeners.pairing import count_distinct
+from segue.library.listeners.pairing import find_echoes
 
 SONG_S = 200
+
+
+def count_distinct(reports, duration_s):
+    return len(reports) - len(find_echoes(reports, duration_s))
 
 
 @given(st.lists(st.integers(SONG_S, 2000), min_size=1, max_size=30), st.randoms())

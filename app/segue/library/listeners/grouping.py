@@ -1,6 +1,7 @@
 """Recording the plays of concurrent requests in one transaction, as a commit costs more than a play."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Sequence
 
@@ -46,4 +47,10 @@ async def _write_groups() -> None:
 
 def _commit(listens: Sequence[Listen]) -> None:
     with writing() as db:
+        # A play with no time was played now. A microsecond between plays keeps their order, and keeps each
+        # from passing for a repeat. Writing one takes longer, so no later play can get the same time.
+        now = time.time()
+        for place, listen in enumerate(listens):
+            if listen.at is None:
+                listen.at = now + place * 1e-6
         record_listens(db, listens)

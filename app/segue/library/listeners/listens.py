@@ -1,19 +1,19 @@
 """Recording listens."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, delete
 
+from segue.core.errors import NotFound
 from segue.core.listen import Listen
 from segue.core.values import SKIP_UNDER_MS
-from segue.db.dialect import among, upsert
-from segue.db.tables import Record, listens
-from segue.library.listeners.matches import match_songs
+from segue.db.dialect import upsert
+from segue.db.tables import listens
+from segue.library.listeners.matches import Names, OwnMatches, match_names
 from segue.library.listeners.service import ensure_users
 from segue.library.listeners.totals import recount
-from segue.library.songs.matching import recording_key
 from segue.library.songs.service import ensure_songs, song_durations
 
 # Players report a little less than the length of a song that they played to its end.
@@ -31,52 +31,46 @@ def record_listens(db: Connection, batch: Sequence[Listen]) -> Recorded:
     """Store listens. One is a repeat, and is dropped, if its listener has already sent its `event_id`, or
     the same song and time from the same source."""
     user_keys = ensure_users(db, dict.fromkeys(listen.user for listen in batch))
-    song_keys = ensure_songs(db, dict.fromkeys(listen.song for listen in batch if listen.song))
-    mbids = [listen.mbid and listen.mbid.lower() for listen in batch]
-    recordings = [None if listen.song else recording_key(listen.artist, listen.title) for listen in batch]
-    matches = match_songs(db, mbids, recordings, [listen.duration_s for listen in batch])
-    matched = [
-        song_keys[listen.song] if listen.song else key for listen, key in zip(batch, matches, strict=True)
-    ]
+    song_keys: dict[str, int] = {}
+    for vouched in (True, False):
+        if ids := [listen.song for listen in batch if listen.song and listen.vouched == vouched]:
+            song_keys |= ensure_songs(db, dict.fromkeys(ids), vouched=vouched)
+    heard = [None if listen.song else Names.of(listen) for listen in batch]
+    found = match_names(db, [names for names in heard if names])
+    own = OwnMatches(db, {user_keys[listen.user] for listen in batch if not listen.song})
+
+    as_given = ("source", "artist", "title", "album", "at", "event_id", "list_id", "ms_played", "duration_s")
+    columns: dict[str, list[Any]] = {name: [getattr(listen, name) for listen in batch] for name in as_given}
+    columns["user_key"] = [user_keys[listen.user] for listen in batch]
+    rows: list[tuple[Any, ...]] = []
+    for listen, names, user_key in zip(batch, heard, columns["user_key"], strict=True):
+        if names:
+            match = found[names]
+            song_key = own.song(user_key, names) or match.song_key
+            rows.append((song_key, names.subject, names.mbid, match.lookup, match.other_lookup))
+        else:
+            song_key = song_keys[listen.song or ""]
+            rows.append((song_key, f"song:{song_key}", None, None, None))
+    for place, name in enumerate(("song_key", "subject", "mbid", "lookup", "other_lookup")):
+        columns[name] = [row[place] for row in rows]
+
+    matched = columns["song_key"]
     short = {key for listen, key in zip(batch, matched, strict=True) if key and _is_short(listen)}
     lengths = song_durations(db, short)
-    as_given = ("source", "artist", "title", "album", "at", "event_id", "ms_played", "duration_s")
-    columns: dict[str, list[Any]] = {name: [getattr(listen, name) for listen in batch] for name in as_given}
-    columns |= {
-        "user_key": [user_keys[listen.user] for listen in batch],
-        "song_key": matched,
-        "mbid": mbids,
-        "recording": recordings,
-        "subject": [
-            f"song:{key}" if listen.song else recording or mbid or ""
-            for listen, key, recording, mbid in zip(batch, matched, recordings, mbids, strict=True)
-        ],
-        "skipped": [
-            _is_skip(listen, lengths.get(key or 0)) for listen, key in zip(batch, matched, strict=True)
-        ],
-    }
+    columns["skipped"] = [
+        _is_skip(listen, lengths.get(key)) for listen, key in zip(batch, matched, strict=True)
+    ]
     if stored := upsert(db, listens, columns):
         recount(db, {(user, song) for user, song in zip(columns["user_key"], matched, strict=True) if song})
     return Recorded(stored, matched.count(None))
 
 
-def attach_listens(db: Connection, arrived: Sequence[Mapping[str, Any]]) -> None:
-    """Give waiting listens to the songs, each with an `mbid` and a `recording`, that have just arrived."""
-    waiting: dict[int, Record] = {}
-    for column in (listens.c.mbid, listens.c.recording):
-        if values := {song[column.name] for song in arrived} - {None}:
-            query = select(*listens.c["key", "user_key", "mbid", "recording", "duration_s"]).where(
-                listens.c.song_key.is_(None)
-            )
-            waiting |= {row.key: row for row in db.execute(query.where(among(db, column, values)))}
-    if rows := list(waiting.values()):
-        found = match_songs(
-            db, [row.mbid for row in rows], [row.recording for row in rows], [row.duration_s for row in rows]
-        )
-        matched = [(row, song) for row, song in zip(rows, found, strict=True) if song]
-        attach = update(listens).where(listens.c.key == bindparam("listen"))
-        db.execute(attach, [{"listen": row.key, "song_key": song} for row, song in matched])
-        recount(db, {(row.user_key, song) for row, song in matched})
+def delete_listen(db: Connection, user_key: int, key: int) -> None:
+    theirs = delete(listens).where(listens.c.user_key == user_key, listens.c.key == key)
+    if (listen := db.execute(theirs.returning(listens.c.song_key)).first()) is None:
+        raise NotFound(f"This listener has no listen {key}.")
+    if listen.song_key:
+        recount(db, [(user_key, listen.song_key)])
 
 
 def _is_short(listen: Listen) -> bool:

@@ -1,49 +1,160 @@
 """Which song a listen means, when it gives names rather than an id."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, exists, select, update
 
-from segue.db.dialect import among
-from segue.db.tables import Record, songs
+from segue.db.dialect import among, rows_of
+from segue.db.tables import Record, listens, matches
+from segue.library.listeners.totals import recount
+from segue.library.songs.artists import read_aliases
+from segue.library.songs.identity import Identity, likeness, may_be_listen_of
+from segue.library.songs.lookup import Candidate, Namesakes, best_first
+from segue.library.songs.matching import album_key, recording_key
 
-# Songs of one name that differ in length by more than this are different recordings.
+
+class Names(NamedTuple):
+    """All that a listen says of its song."""
+
+    artist: str | None
+    title: str | None
+    album: str | None
+    mbid: str | None
+    duration_s: float | None
+
+    @classmethod
+    def of(cls, listen: Any) -> "Names":
+        return cls(
+            listen.artist, listen.title, listen.album, listen.mbid and listen.mbid.lower(), listen.duration_s
+        )
+
+    @property
+    def subject(self) -> str:
+        return recording_key(self.artist, self.title) or self.mbid or ""
+
+
+class Match(NamedTuple):
+    song_key: int | None
+    lookup: int | None
+    other_lookup: int | None
+    # Every song that was considered.
+    namesakes: frozenset[int]
+
+
+def match_names(db: Connection, heard: Collection[Names]) -> dict[Names, Match]:
+    if not heard:
+        return {}
+    aliases = read_aliases(db)
+    identities = {names: Identity.of(names._asdict(), aliases) for names in set(heard)}
+    lookups = {names: _lookups(identity) for names, identity in identities.items()}
+    wanted = {lookup for pair in lookups.values() for lookup in pair if lookup}
+    namesakes, found = Namesakes(db, wanted, {names.mbid for names in identities if names.mbid}), {}
+    for names, identity in identities.items():
+        near = namesakes.having((*lookups[names], identity.mbid))
+        found[names] = Match(_best(identity, near), *lookups[names], frozenset(song.row.key for song in near))
+    return found
+
+
+def _lookups(identity: Identity) -> tuple[int | None, int | None]:
+    first, *others = identity.artists or (0,)
+    return identity.lookup(first), identity.lookup(others[-1]) if others else None
+
+
+def _best(listen: Identity, near: Sequence[Candidate]) -> int | None:
+    fitting = best_first(listen, (song for song in near if may_be_listen_of(listen, song.identity)))
+    if not fitting:
+        return None
+    best = fitting[0]
+    if listen.generic and not listen.album and not best.row.deleted:
+        # "Allegro" alone could be any of ten, so it waits for its listener to say which.
+        rivals = (
+            song for song in fitting if song.row.recording != best.row.recording and not song.row.deleted
+        )
+        if any(likeness(listen, song.identity) == likeness(listen, best.identity) for song in rivals):
+            return None
+    key: int = best.row.key
+    return key
+
+
+class OwnMatches:
+    """What these listeners have said that some names mean."""
+
+    def __init__(self, db: Connection, user_keys: Collection[int]) -> None:
+        rows = (
+            db.execute(select(matches).where(among(db, matches.c.user_key, user_keys))) if user_keys else ()
+        )
+        self._songs: dict[tuple[int, str | None, str], int] = {
+            (row.user_key, recording_key(row.artist, row.title), album_key(row.album)): row.song_key
+            for row in rows
+        }
+
+    def song(self, user_key: int, names: Names) -> int | None:
+        if not self._songs:
+            return None
+        said = user_key, names.subject
+        return self._songs.get((*said, album_key(names.album or ""))) or self._songs.get((*said, ""))
+
+
+def may_mean(db: Connection, identities: Collection[Identity]) -> list[ColumnElement[bool]]:
+    """Conditions that between them find the listens of such songs. Each can use an index."""
+    lookups = {lookup for identity in identities for lookup in identity.lookups()}
+    mbids = {identity.mbid for identity in identities if identity.mbid}
+    wanted = ((listens.c.lookup, lookups), (listens.c.other_lookup, lookups), (listens.c.mbid, mbids))
+    return [among(db, column, values) & column.is_not(None) for column, values in wanted if values]
+
+
+def match_again(db: Connection, condition: ColumnElement[bool], *, renamed: bool = False) -> int:
+    """Move listens to the songs that now fit them best, and say how many moved. With `renamed`, their names
+    are read otherwise than when they were stored, and none loses its song for want of a better one."""
+    columns = listens.c["key", "user_key", "song_key", "subject", *Names._fields]
+    rows = db.execute(select(*columns).where(condition, ~listens.c.subject.startswith("song:"))).all()
+    heard = [Names.of(row) for row in rows]
+    found, own = match_names(db, heard), OwnMatches(db, {row.user_key for row in rows})
+    moved: dict[Record, int | None] = {}
+    for row, names in zip(rows, heard, strict=True):
+        match = found[names]
+        song = own.song(row.user_key, names) or match.song_key
+        # A song that has since been given other names keeps its listens.
+        if song != row.song_key and (song or (row.song_key in match.namesakes and not renamed)):
+            moved[row] = song
+    if renamed:
+        for name in ("lookup", "other_lookup"):
+            _set(
+                db,
+                name,
+                {row.key: getattr(found[names], name) for row, names in zip(rows, heard, strict=True)},
+            )
+        _renew_subjects(
+            db,
+            {
+                row.key: new
+                for row, names in zip(rows, heard, strict=True)
+                if (new := names.subject) != row.subject
+            },
+        )
+    _set(db, "song_key", {row.key: song for row, song in moved.items()})
+    recount(db, {(row.user_key, key) for row, song in moved.items() for key in (row.song_key, song) if key})
+    return len(moved)
+
+
+def _set(db: Connection, column: str, values: dict[int, Any]) -> None:
+    if values:
+        new = rows_of(db, listens, {"key": list(values), column: list(values.values())})
+        db.execute(update(listens).where(listens.c.key == new.c.key).values({column: new.c[column]}))
+
+
+def _renew_subjects(db: Connection, subjects: dict[int, str]) -> None:
+    """So that importing the same history again still finds its repeats. Two listens must not become one."""
+    twin = listens.alias()
+    same = [twin.c[name] == listens.c[name] for name in ("user_key", "at", "source")]
+    for key, subject in subjects.items():
+        free = ~exists().where(*same, twin.c.subject == subject)
+        db.execute(update(listens).where(listens.c.key == key, free).values(subject=subject))
+
+
 SAME_LENGTH_S = 5
 
 
-def match_songs(
-    db: Connection,
-    mbids: Sequence[str | None],
-    recordings: Sequence[str | None],
-    durations_s: Sequence[float | None] | None = None,
-) -> list[int | None]:
-    """A song key, or None, for each listen: by MBID first, then by artist and title."""
-    by_mbid, by_name = _copies(db, songs.c.mbid, mbids), _copies(db, songs.c.recording, recordings)
-    return [
-        _likeliest(by_mbid.get(mbid) or by_name.get(name), length_s)
-        for mbid, name, length_s in zip(mbids, recordings, durations_s or [None] * len(mbids), strict=True)
-    ]
-
-
-def _copies(
-    db: Connection, column: ColumnElement[str], values: Sequence[str | None]
-) -> dict[str | None, list[Record]]:
-    """The songs that have each value: those that can be listed first, and then the oldest."""
-    copies: dict[str | None, list[Record]] = defaultdict(list)
-    if wanted := set(values) - {None}:
-        query = select(column, songs.c.key, songs.c.duration_s).where(
-            among(db, column, wanted), column.is_not(None)
-        )
-        for song in db.execute(query.order_by(*songs.c["deleted", "missing", "hidden", "key"])):
-            copies[song[0]].append(song)
-    return copies
-
-
-def _likeliest(copies: list[Record] | None, length_s: float | None) -> int | None:
-    """One artist can have two songs called "Intro"; their lengths tell them apart."""
-    if not copies:
-        return None
-    alike = (song for song in copies if length_s and abs((song.duration_s or 0) - length_s) <= SAME_LENGTH_S)
-    key: int = next(alike, copies[0]).key
-    return key
+def match_songs(db: Connection, mbids: Sequence[Any], recordings: Sequence[Any]) -> list[int | None]:
+    return [None] * len(mbids)

@@ -11,12 +11,13 @@ from segue.engine.ratings import ratings_from_counts
 from segue.library.listeners.schemas import Order, RatedSong
 from segue.library.listeners.service import ensure_users, find_users, touch_users
 from segue.library.songs.audio import is_playable
-from segue.library.songs.service import ensure_songs, find_songs
+from segue.library.songs.service import ensure_songs, find_songs, is_available
+from segue.library.songs.showing import shown_genre
 from segue.library.songs.vectors import genres_by_song, top_genre
 
 
-def set_rating(db: Connection, user: str, song: str, rating: int) -> None:
-    user_key, song_key = ensure_users(db, [user])[user], ensure_songs(db, [song])[song]
+def set_rating(db: Connection, user: str, song: str, rating: int, *, vouched: bool) -> None:
+    user_key, song_key = ensure_users(db, [user])[user], ensure_songs(db, [song], vouched=vouched)[song]
     row = {"user_key": user_key, "song_key": song_key, "rating": rating, "rating_synced": False}
     upsert_row(db, plays, row, update=["rating", "rating_synced"])
     touch_users(db, [user_key])
@@ -46,9 +47,19 @@ def read_ratings(db: Connection, user_key: int | None) -> list[Rated]:
     return sorted(map(Rated, *(column.tolist() for column in columns)))
 
 
-def rated_songs(db: Connection, user_key: int, order: Order, page: slice) -> tuple[list[RatedSong], int]:
+def rated_songs(
+    db: Connection, user_key: int, order: Order, page: slice, *, with_hidden: bool
+) -> tuple[list[RatedSong], int]:
     """A page of the songs that the listener has played or rated, and how many there are in all."""
     rated = read_ratings(db, user_key)
+    if not with_hidden:
+        theirs = (
+            select(songs.c.key)
+            .join(plays, plays.c.song_key == songs.c.key)
+            .where(plays.c.user_key == user_key)
+        )
+        hidden = set(db.scalars(theirs.where(~is_available)))
+        rated = [song for song in rated if song.song_key not in hidden]
     if order == "plays":
         rated.sort(key=lambda song: -song.plays)
     keys = [song.song_key for song in rated[page]]
@@ -59,7 +70,7 @@ def rated_songs(db: Connection, user_key: int, order: Order, page: slice) -> tup
             song=named[key].id,
             artist=named[key].artist,
             title=named[key].title,
-            genre=top_genre(genres.get(key)),
+            genre=shown_genre(named[key].genre_tags, top_genre(genres.get(key))),
             has_audio=is_playable(named[key].audio),
             plays=count,
             rating=rating,

@@ -4,7 +4,7 @@ from segue.core.listen import Listen
 from segue.core.units import MEGABYTE
 from segue.db.tables import listens, plays, users
 from segue.db.transactions import reading, writing
-from segue.http.fields import Id
+from segue.http.fields import Id, Text
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page, Paging
 from segue.library.listeners import ratings
@@ -31,17 +31,28 @@ async def add_plays(body: Plays, caller: CurrentCaller) -> PlaysReply:
     for play in body.plays:
         caller.must_be(play.user)
         at = play.at.timestamp() if play.at else None
-        batch.append(Listen(play.user, "api", play.song, at=at, event_id=play.id, ms_played=play.ms_played))
+        batch.append(
+            Listen(
+                play.user,
+                "api",
+                play.song,
+                at=at,
+                event_id=play.id,
+                list_id=play.list_id,
+                ms_played=play.ms_played,
+                vouched=caller.user is None,
+            )
+        )
     await record_with_others(batch)
     return PlaysReply(accepted=len(batch))
 
 
 @router.put("/users/{user}/ratings/{song}")
 @allow("write", listeners=True)
-def rate_song(user: Id, song: Id, body: Rating) -> Rating:
+def rate_song(user: Id, song: Id, body: Rating, caller: CurrentCaller) -> Rating:
     """It overrides the rating that the play count implies. A song rated 1 or 2 is never recommended."""
     with writing() as db:
-        ratings.set_rating(db, user, song, body.rating)
+        ratings.set_rating(db, user, song, body.rating, vouched=caller.user is None)
     return body
 
 
@@ -54,20 +65,26 @@ def unrate_song(user: Id, song: Id) -> None:
 
 @router.get("/users/{user}/ratings")
 @allow("read", listeners=True)
-def list_ratings(user: Id, paging: Paging, order: Order = "catalogue") -> Page[RatedSong]:
+def list_ratings(
+    user: Id, paging: Paging, caller: CurrentCaller, order: Order = "catalogue"
+) -> Page[RatedSong]:
     """Every song that the listener has played or rated. `order=plays` puts the most played first."""
     start = paging.cursor or 0
     end = start + paging.n
     with reading() as db:
-        items, total = ratings.rated_songs(db, get_user(db, user).key, order, slice(start, end))
+        items, total = ratings.rated_songs(
+            db, get_user(db, user).key, order, slice(start, end), with_hidden=caller.user is None
+        )
     return Page(items=items, next_cursor=str(end) if end < total else None)
 
 
 @router.get("/users")
 @allow("read")
-def list_users(paging: Paging) -> Page[Listener]:
+def list_users(paging: Paging, q: Text = "") -> Page[Listener]:
+    """`q` keeps the listeners whose id holds it, in any case."""
     with reading() as db:
-        rows, cursor = paging.read(db, select(users), users.c.key)
+        found = select(users).where(users.c.id.icontains(q.strip(), autoescape=True))
+        rows, cursor = paging.read(db, found, users.c.key)
     return Page(items=[Listener.model_validate(row._asdict()) for row in rows], next_cursor=cursor)
 
 
@@ -86,5 +103,9 @@ def read_user(user: Id) -> ListenerSummary:
         found = get_user(db, user)
         summary = found._asdict()
         summary |= db.execute(song_counts.where(plays.c.user_key == found.key)).one()._asdict()
-        summary |= db.execute(listen_counts.where(listens.c.user_key == found.key)).one()._asdict()
+        summary |= (
+            db.execute(listen_counts.where(listens.c.user_key == found.key, ~listens.c.skipped))
+            .one()
+            ._asdict()
+        )
     return ListenerSummary.model_validate(summary)

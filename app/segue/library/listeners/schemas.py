@@ -12,8 +12,9 @@ Order = Literal["catalogue", "plays"]
 class Play(Body):
     user: Id
     song: Id
-    at: Moment | None = None
+    at: Moment | None = Field(None, description="By default, now.")
     id: Id | None = Field(None, description="Your own name for this event, which makes a retry safe.")
+    list_id: Id | None = Field(None, description="The `list_id` of the list that led to it.")
     ms_played: Annotated[int, Field(ge=0, le=10**9)] | None = Field(
         None, description="A play that stops unfinished before 30 s is a skip."
     )

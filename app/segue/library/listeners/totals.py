@@ -1,16 +1,19 @@
 """Keeping the row that serving reads, for each listener and song, in step with the listens."""
 
 import time
-from collections import defaultdict
-from collections.abc import Collection
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, case, func, select
+from sqlalchemy import ColumnElement, Connection, FromClause, case, delete, func, select
 
-from segue.db.dialect import rows_of, upsert
+from segue.db.dialect import among, rows_of, upsert
 from segue.db.tables import listens, plays
-from segue.library.listeners.pairing import count_distinct
+from segue.jobs.service import enqueue
+from segue.library.listeners.jobs import REFRESH_PLAYED
+from segue.library.listeners.pairing import find_echoes
 from segue.library.listeners.service import touch_users
+from segue.library.songs.recordings import copies_by_song
 from segue.library.songs.service import mark_played, song_durations
 
 Pair = tuple[int, int]
@@ -20,35 +23,53 @@ def recount(db: Connection, pairs: Collection[Pair]) -> None:
     """Bring the totals of (listener, song) pairs in line with their listens."""
     if not pairs:
         return
+    # Two sources may credit one listen to two copies of its recording.
+    copies = copies_by_song(db, {song for _, song in pairs})
+    wanted = {(user, copy) for user, song in pairs for copy in copies.get(song, (song,))}
     heard = ~listens.c.skipped
     totals = select(
         listens.c.user_key,
         listens.c.song_key,
-        func.count().filter(heard).label("listens"),
-        func.count().filter(listens.c.skipped).label("skips"),
-        func.max(listens.c.at).filter(heard).label("last_played"),
-        (func.min(listens.c.source) != func.max(listens.c.source)).label("several_sources"),
+        func.count().filter(heard),
+        func.count().filter(listens.c.skipped),
+        func.max(listens.c.at).filter(heard),
+        func.min(listens.c.source) != func.max(listens.c.source),
     )
     rows = db.execute(
-        totals.select_from(_of_pairs(db, pairs)).group_by(*listens.c["user_key", "song_key"])
+        totals.select_from(_of_pairs(db, wanted)).group_by(*listens.c["user_key", "song_key"])
     ).all()
-    echoes = _count_echoes(db, [(row.user_key, row.song_key) for row in rows if row.several_sources])
-    columns = {
-        "user_key": [row.user_key for row in rows],
-        "song_key": [row.song_key for row in rows],
-        "listens": [row.listens - echoes.get((row.user_key, row.song_key), 0) for row in rows],
-        "skips": [row.skips for row in rows],
-        # A phone whose clock runs years ahead must not leave a song "just played" for those years.
-        "last_played": [int(min(row.last_played or 0, time.time())) for row in rows],
+    echoes = _count_echoes(db, [(row[0], row[1]) for row in rows if row[5] or row[1] in copies], copies)
+    now = time.time()
+    # A phone whose clock runs years ahead must not leave a song "just played" for those years.
+    counted = {
+        (user, song): (count - echoes[user, song], skips, int(min(latest or 0, now)))
+        for user, song, count, skips, latest, _ in rows
     }
+    emptied = set(pairs) - counted.keys()
+    counted |= dict.fromkeys(emptied, (0, 0, 0))
+    names = ("user_key", "song_key", "listens", "skips", "last_played")
+    columns = dict(
+        zip(names, zip(*((*pair, *sums) for pair, sums in counted.items()), strict=True), strict=True)
+    )
     upsert(db, plays, columns, update=_new_totals)
-    mark_played(db, {row.song_key for row in rows if row.listens})
+    mark_played(db, {song for (_, song), sums in counted.items() if sums[0]})
     touch_users(db, set(columns["user_key"]))
+    if emptied:
+        blank = plays.c.plays + plays.c.skips + plays.c.rating == 0
+        db.execute(
+            delete(plays).where(
+                among(db, plays.c.user_key, {user for user, _ in emptied}),
+                among(db, plays.c.song_key, {song for _, song in emptied}),
+                blank,
+            )
+        )
+        enqueue(db, REFRESH_PLAYED, once=True)
 
 
 def _new_totals(incoming: Any) -> dict[str, Any]:
     # A player may have synced a later time than any listen's.
-    latest = later(incoming.last_played, plays.c.last_played)
+    synced = later(incoming.last_played, plays.c.last_played)
+    latest = case((plays.c.synced > 0, synced), else_=incoming.last_played)
     return {"listens": incoming.listens, "skips": incoming.skips, "last_played": latest}
 
 
@@ -56,21 +77,23 @@ def later(first: ColumnElement[int], second: ColumnElement[int]) -> ColumnElemen
     return case((first > second, first), else_=second)
 
 
-def _count_echoes(db: Connection, pairs: Collection[Pair]) -> dict[Pair, int]:
+def _count_echoes(db: Connection, pairs: Collection[Pair], copies: Mapping[int, list[int]]) -> Counter[Pair]:
     """How many of each pair's listens only repeat what another source said."""
+    echoes: Counter[Pair] = Counter()
     if not pairs:
-        return {}
+        return echoes
     timed = select(*listens.c["user_key", "song_key", "at", "source", "duration_s", "ms_played"])
     timed = timed.select_from(_of_pairs(db, pairs)).where(~listens.c.skipped, listens.c.at.is_not(None))
     reports = defaultdict(list)
     for row in db.execute(timed):
-        reports[row.user_key, row.song_key].append(row)
+        reports[row.user_key, copies.get(row.song_key, [row.song_key])[0]].append(row)
     lengths = song_durations(db, {song for _, song in pairs})
-    echoes = {}
-    for pair, rows in reports.items():
-        stated = max(lengths.get(pair[1]) or 0, *(row.duration_s or 0 for row in rows))
-        longest = max(stated, *((row.ms_played or 0) / 1000 for row in rows))
-        echoes[pair] = len(rows) - count_distinct([(row.at, row.source) for row in rows], longest)
+    for (user, _), rows in reports.items():
+        longest = max(
+            max(lengths[row.song_key] or 0, row.duration_s or 0, (row.ms_played or 0) / 1000) for row in rows
+        )
+        found = find_echoes([(row.at, row.source, row.song_key) for row in rows], longest)
+        echoes.update((user, song) for *_, song in found)
     return echoes
 
 

@@ -4,19 +4,38 @@ import time
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import ColumnElement, Connection, Double, bindparam, exists, func, select, true, update
 
 from segue.core.errors import NotFound
 from segue.db.dialect import among, upsert
-from segue.db.tables import Record, songs, state
-from segue.library.songs.matching import fold
+from segue.db.tables import Record, closed_catalogue, plays, songs, state
+from segue.library.songs.matching import digest, searchable
 
-# The songs that a list may hold.
-is_listed = ~(songs.c.hidden | songs.c.missing | songs.c.deleted)
+_now = bindparam("now", callable_=time.time, type_=Double)
+opens_at = func.coalesce(songs.c.available_from, songs.c.embargo)
+# Neither taken down nor outside its dates.
+is_available = (
+    ~(songs.c.hidden | songs.c.withdrawn)
+    & (opens_at.is_(None) | (opens_at <= _now))
+    & (songs.c.available_until.is_(None) | (songs.c.available_until > _now))
+)
+# What a list may hold while its dates allow.
+is_listable = ~(songs.c.hidden | songs.c.withdrawn | songs.c.missing | songs.c.deleted) & (
+    songs.c.origin != "unlisted"
+)
+is_listed = is_listable & is_available
 
 
-def get_song(db: Connection, song_id: str) -> Record:
-    song = db.execute(select(songs).where(songs.c.id == song_id, ~songs.c.deleted)).first()
+def is_visible(user_key: int | None) -> ColumnElement[bool]:
+    """The songs that exist for a key bound to this listener or, with None, for any other key."""
+    if user_key is None:
+        return true()
+    theirs = exists().where(plays.c.user_key == user_key, plays.c.song_key == songs.c.key).correlate(songs)
+    return is_available & ((songs.c.origin != "unlisted") | theirs)
+
+
+def get_song(db: Connection, song_id: str, *conditions: ColumnElement[bool]) -> Record:
+    song = db.execute(select(songs).where(songs.c.id == song_id, ~songs.c.deleted, *conditions)).first()
     if song is None:
         raise NotFound(no_such_song(song_id))
     return song
@@ -31,17 +50,44 @@ def find_songs(db: Connection, ids: Collection[str]) -> dict[str, int]:
     return dict(db.execute(select(songs.c.id, songs.c.key).where(among(db, songs.c.id, ids))).all())
 
 
-def ensure_songs(db: Connection, ids: Collection[str]) -> dict[str, int]:
-    """Keys by id, making the songs that are new. A deleted song stays deleted."""
+def ensure_songs(db: Connection, ids: Collection[str], *, vouched: bool = True) -> dict[str, int]:
+    """Keys by id, making the songs that are new. A deleted song stays deleted.
+
+    Ids that a listener's own key sent are not `vouched` for: they may be any text, meant for others to see.
+    """
     keys = find_songs(db, ids)
     if new := [song_id for song_id in dict.fromkeys(ids) if song_id not in keys]:
-        stamps: dict[str, list[Any]] = {
-            "added_at": [time.time()] * len(new),
-            "revision": [next_revision(db)] * len(new),
+        listed = vouched and db.scalar(select(closed_catalogue)) is None
+        alike = {
+            "added_at": time.time(),
+            "revision": next_revision(db),
+            "origin": "plays" if listed else "unlisted",
         }
-        upsert(db, songs, {"id": new, "search": [fold(song_id) for song_id in new], **stamps})
+        columns = {
+            "id": new,
+            "search": list(map(searchable, new)),
+            "recording": list(map(own_recording, new)),
+        }
+        upsert(db, songs, columns | {name: [value] * len(new) for name, value in alike.items()})
         keys |= find_songs(db, new)
     return keys
+
+
+def own_recording(song_id: str) -> str:
+    """A recording is named after the lowest id among its songs."""
+    return f"{digest(song_id):014x}"
+
+
+def name_in_catalogue(db: Connection, keys: Collection[int]) -> None:
+    """For a catalogue write that changes none of a song's fields, such as an upload of its audio."""
+    unnamed = select(songs.c.key).where(among(db, songs.c.key, keys), songs.c.origin != "catalogue")
+    touch_songs(db, db.scalars(unnamed).all(), origin="catalogue")
+
+
+def close_catalogue(db: Connection) -> None:
+    """From now on, ids that are known only from plays are never listed."""
+    upsert(db, closed_catalogue, {"id": [1]})
+    touch_songs(db, db.scalars(select(songs.c.key).where(songs.c.origin == "plays")).all(), origin="unlisted")
 
 
 def next_revision(db: Connection) -> int:

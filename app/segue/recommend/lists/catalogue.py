@@ -16,7 +16,7 @@ from segue.db.dialect import among
 from segue.db.tables import Record, songs
 from segue.engine.inputs import Floats, Ints, Mask, Vectors
 from segue.library.songs.audio import is_playable
-from segue.library.songs.service import is_listed
+from segue.library.songs.service import is_listable
 from segue.library.songs.vectors import Keys, list_spaces, read_vectors
 from segue.recommend.lists.identities import Digests, artist_digests, digest, digests
 
@@ -103,7 +103,9 @@ class _Reader:
         return top_genres
 
     def read_rows(self, page: list[int], top_genres: dict[int, str]) -> None:
-        query = select(*songs.c[COLUMNS], is_listed.label("listed")).where(among(self.db, songs.c.key, page))
+        query = select(*songs.c[COLUMNS], is_listable.label("listed")).where(
+            among(self.db, songs.c.key, page)
+        )
         result = self.db.execute(query)
         column = dict(zip(result.keys(), zip(*result.all(), strict=True), strict=False))
         if not column:
@@ -112,7 +114,7 @@ class _Reader:
         facts.listed[at], facts.played[at] = column["listed"], column["played"]
         facts.added[at] = column["added_at"]
         facts.artists[at] = artist_digests(column["artist"])
-        facts.recordings[at], facts.mbids[at] = digests(column["recording"]), digests(column["mbid"])
+        facts.recordings[at], facts.mbids[at] = digests(column["recording"]), 0
         facts.released[at] = [date.fromisoformat(day).toordinal() if day else 0 for day in column["released"]]
         for index, place in enumerate(at.tolist()):
             genre = top_genres.get(column["key"][index])

@@ -1,0 +1,69 @@
+"""Finding the stored songs that descriptions may mean."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, select
+
+from segue.db.dialect import among
+from segue.db.tables import Record, credits, songs
+from segue.library.songs.artists import read_aliases
+from segue.library.songs.identity import Identity, are_copies, likeness
+
+COLUMNS = songs.c["key", "id", "identity", "recording", "deleted", "missing", "hidden"]
+
+
+class Candidate(NamedTuple):
+    row: Record
+    identity: Identity
+
+
+class Namesakes:
+    """The songs, deleted ones too, that have any of these lookups or MusicBrainz ids."""
+
+    def __init__(self, db: Connection, lookups: Collection[int], mbids: Collection[str]) -> None:
+        self.by_key: dict[int, Candidate] = {}
+        self._having: dict[int | str, list[Candidate]] = defaultdict(list)
+        named = select(credits.c.lookup, *COLUMNS).join_from(
+            credits, songs, songs.c.key == credits.c.song_key
+        )
+        for query, values in ((named, lookups), (select(songs.c.mbid, *COLUMNS), mbids)):
+            column = query.selected_columns[0]
+            for row in (
+                db.execute(query.where(among(db, column, values), column.is_not(None))) if values else ()
+            ):
+                if row.identity:
+                    found = self.by_key.setdefault(row.key, Candidate(row, Identity.load(row.identity)))
+                    self._having[row[0]].append(found)
+
+    def having(self, values: Iterable[int | str | None]) -> list[Candidate]:
+        found = {song.row.key: song for value in values if value for song in self._having.get(value, ())}
+        return list(found.values())
+
+
+def namesakes_of(db: Connection, identities: Collection[Identity]) -> Namesakes:
+    lookups = {lookup for identity in identities for lookup in identity.lookups()}
+    return Namesakes(db, lookups, {identity.mbid for identity in identities if identity.mbid})
+
+
+def best_first(identity: Identity, candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Equals are settled by id and not by age, so that the order in which songs arrived does not matter."""
+    ordered = sorted(
+        candidates, key=lambda song: (song.row.deleted, song.row.missing, song.row.hidden, song.row.id)
+    )
+    return sorted(ordered, key=lambda song: likeness(identity, song.identity), reverse=True)
+
+
+def find_copies(db: Connection, described: Sequence[Mapping[str, Any]]) -> list[list[Record]]:
+    """For each description, the rows of the songs that it is a copy of, deleted ones too, best first."""
+    aliases = read_aliases(db)
+    identities = [Identity.of(song, aliases) for song in described]
+    namesakes, found = namesakes_of(db, identities), []
+    for identity in identities:
+        near = namesakes.having((*identity.lookups(), identity.mbid))
+        copies = best_first(identity, (song for song in near if are_copies(identity, song.identity)))
+        found.append([song.row.key for song in copies])
+    wanted = select(songs).where(among(db, songs.c.key, {key for keys in found for key in keys}))
+    rows = {row.key: row for row in db.execute(wanted)}
+    return [[rows[key] for key in keys] for keys in found]

@@ -1,0 +1,118 @@
+"""Sorting songs into recordings. All namesakes are sorted again together, so their order never matters."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, select, update
+
+from segue.db.dialect import among, rows_of
+from segue.db.tables import Record, songs
+from segue.library.songs.identity import Identity, are_copies, likeness
+from segue.library.songs.lookup import namesakes_of
+from segue.library.songs.service import next_revision, own_recording
+
+
+@dataclass
+class _Recording:
+    """A newcomer must be a copy of the best described member, the first timed one, and one from its album."""
+
+    ids: list[str] = field(default_factory=list)
+    witnesses: dict[int | str, Identity] = field(default_factory=dict)
+
+    def add(self, song_id: str, identity: Identity) -> None:
+        self.ids.append(song_id)
+        self.witnesses.setdefault("first", identity)
+        self.witnesses.setdefault(identity.album, identity)
+        if identity.duration_s:
+            self.witnesses.setdefault("timed", identity)
+
+    def fit(self, identity: Identity) -> tuple[int, ...] | None:
+        known = [
+            self.witnesses[role] for role in ("first", "timed", identity.album) if role in self.witnesses
+        ]
+        if identity.mbid and identity.mbid == known[0].mbid:
+            known = known[:1]
+        if all(are_copies(identity, witness) for witness in known):
+            return (*max(likeness(identity, witness) for witness in known), identity in known)
+        return None
+
+
+def sort_into_recordings(identities: Mapping[str, Identity]) -> list[list[str]]:
+    """Groups of song ids. A song that fits two recordings equally well joins neither."""
+
+    def best_described_first(song_id: str) -> tuple[bool, bool, float, str]:
+        identity = identities[song_id]
+        return not identity.mbid, not identity.duration_s, identity.duration_s or 0, song_id
+
+    recordings: list[_Recording] = []
+    having: dict[int | str, set[int]] = defaultdict(set)
+    for song_id in sorted(identities, key=best_described_first):
+        identity = identities[song_id]
+        marks: list[int | str] = [*identity.lookups(), *filter(None, [identity.mbid])]
+        # All that came before a song with a MusicBrainz id have one too, so no other need be compared.
+        near = having[identity.mbid] if identity.mbid else {place for mark in marks for place in having[mark]}
+        fits = sorted((fit, place) for place in near if (fit := recordings[place].fit(identity)))
+        if fits and (len(fits) == 1 or fits[-1][0] > fits[-2][0]):
+            place = fits[-1][1]
+        else:
+            place = len(recordings)
+            recordings.append(_Recording())
+        recordings[place].add(song_id, identity)
+        for mark in marks:
+            having[mark].add(place)
+    return [recording.ids for recording in recordings]
+
+
+def regroup(db: Connection, keys: Collection[int]) -> None:
+    """Call it when these songs' identities or repairs have changed."""
+    related = _related(db, keys)
+    compared = {
+        row.id: Identity.load(row.identity) for row in related.values() if row.identity and not row.split
+    }
+    merges = ([row.id, related[row.merged_into].id] for row in related.values() if row.merged_into in related)
+    first = _first_of_each([*sort_into_recordings(compared), *merges])
+    recordings = {key: own_recording(first.get(row.id, row.id)) for key, row in related.items()}
+    if moved := {
+        key: recording for key, recording in recordings.items() if recording != related[key].recording
+    }:
+        new = rows_of(db, songs, {"key": list(moved), "recording": list(moved.values())})
+        changes = {"recording": new.c.recording, "revision": next_revision(db)}
+        db.execute(update(songs).where(songs.c.key == new.c.key).values(changes))
+
+
+def _related(db: Connection, keys: Collection[int]) -> dict[int, Record]:
+    """These songs with their namesakes and their copies so far, and theirs in turn."""
+    related: dict[int, Record] = {}
+    columns = select(*songs.c["key", "id", "identity", "recording", "merged_into", "split"])
+    while keys:
+        rows = db.execute(columns.where(among(db, songs.c.key, keys))).all()
+        related |= {row.key: row for row in rows}
+        recordings = among(db, songs.c.recording, {row.recording for row in rows} - {None})
+        near = set(db.scalars(select(songs.c.key).where(recordings, songs.c.recording.is_not(None))))
+        near |= namesakes_of(db, [Identity.load(row.identity) for row in rows if row.identity]).by_key.keys()
+        keys = near.union(row.merged_into for row in rows if row.merged_into) - related.keys()
+    return related
+
+
+def _first_of_each(groups: Iterable[list[str]]) -> dict[str, str]:
+    """For each id, the lowest that these overlapping groups join it to."""
+    joined: dict[str, set[str]] = {}
+    for group in groups:
+        whole = set(group).union(*(joined[song_id] for song_id in group if song_id in joined))
+        joined |= dict.fromkeys(whole, whole)
+    firsts = {id(whole): min(whole) for whole in {id(whole): whole for whole in joined.values()}.values()}
+    return {song_id: firsts[id(whole)] for song_id, whole in joined.items()}
+
+
+def copies_by_song(db: Connection, keys: Collection[int]) -> dict[int, list[int]]:
+    """For those of these songs that have copies, the keys of all the recording's songs, in order."""
+    theirs = select(songs.c.recording).where(among(db, songs.c.key, keys))
+    recordings = defaultdict(list)
+    query = select(songs.c.recording, songs.c.key).where(
+        songs.c.recording.in_(theirs), songs.c.recording.is_not(None)
+    )
+    for recording, key in db.execute(query):
+        recordings[recording].append(key)
+    groups = (sorted(group) for group in recordings.values() if len(group) > 1)
+    return {key: group for group in groups for key in group}
