@@ -17,6 +17,8 @@ from segue.library.songs.vectors import pack, unpack
 FORMAT = 1
 MANIFEST = "manifest.json"
 AUDIO_NAME = re.compile(r"audio/[0-9a-f]{32}")
+# By table, columns that earlier versions wrote and that are now worked out from the others.
+DROPPED_COLUMNS = {"listens": {"recording"}}
 
 
 # What a spreadsheet would take for a formula, a number, a date or a truth value. An apostrophe keeps it text.
@@ -25,6 +27,10 @@ NOT_TEXT = r"^[\s=+\-@'＝＋－＠]|^[\d.,($#][\d\s.,:/%eE+)-]*$|^(?i:true|fals
 
 def kept_tables() -> list[Table]:
     return [table for table in TABLES if table.info["in_backup"]]
+
+
+def unknown_columns(table: Table, names: Sequence[str]) -> set[str]:
+    return set(names) - set(table.c.keys()) - DROPPED_COLUMNS.get(table.name, set())
 
 
 def holds_vectors(table: Table) -> bool:

@@ -26,6 +26,7 @@ from segue.formats.tabular.archives import DAMAGE, check_unzipped_size
 from segue.jobs.running import Job
 from segue.jobs.service import enqueue
 from segue.library.analysis.service import resume_analyses
+from segue.library.ingest.catching_up import catch_up_steps
 from segue.library.listeners.service import touch_users
 from segue.library.songs.service import next_revision
 from segue.recommend.rebuilds.jobs import REBUILD
@@ -102,7 +103,7 @@ def _read_manifest(archive: ZipFile) -> dict[Table, Entry]:
     except ValidationError as error:
         raise newer if error.errors()[0]["type"] == "literal_error" else error from None
     known = {table: entries.pop(table.name) for table in layout.kept_tables() if table.name in entries}
-    if entries or any(set(entry.columns) - set(table.c.keys()) for table, entry in known.items()):
+    if entries or any(layout.unknown_columns(table, entry.columns) for table, entry in known.items()):
         raise newer
     return known
 
@@ -190,9 +191,12 @@ def _write_audio(job: Job, archive: ZipFile, names: list[str]) -> None:
 
 
 def _finish(job: Job) -> None:
-    """Servers may have kept a history of which they saw only a part, and jobs are not in a backup."""
     with reading() as db:
-        listeners = db.scalars(select(users.c.key)).all()
+        steps, listeners = catch_up_steps(db), db.scalars(select(users.c.key)).all()
+    for step in steps:
+        with job.chunk() as db:
+            step(db)
+    # A server may have kept a history of which it saw only a part.
     for keys in sliced(listeners, LISTENERS_PER_CHUNK):
         with job.chunk() as db:
             touch_users(db, keys)
