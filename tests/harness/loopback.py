@@ -17,6 +17,7 @@ class Asked:
     headers: Message
     body: bytes
     at: float
+    method: str
 
     @property
     def query(self):
@@ -44,7 +45,7 @@ class Loopback(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = Asked(url.path, parse_qs(url.query), self.headers, body, time.time())
+        request = Asked(url.path, parse_qs(url.query), self.headers, body, time.time(), self.command)
         self.server.asked.append(request)
         answer = self.server.answer(request)
         if isinstance(answer, dict):
@@ -55,7 +56,7 @@ class _Handler(BaseHTTPRequestHandler):
             for block in self._start(*answer) if isinstance(answer, tuple) else answer:
                 self.wfile.write(block)
 
-    do_POST = do_GET
+    do_POST = do_DELETE = do_GET
 
     def _start(self, status, headers, body=b""):
         if isinstance(body, bytes):
