@@ -13,7 +13,7 @@ import soxr
 from av.container import Flags, InputContainer
 from numpy.typing import NDArray
 
-from segue.audio.errors import AudioError
+from segue.audio.errors import AudioError, Unreadable
 from segue.audio.features import Floats
 
 Source = Path | BinaryIO
@@ -58,7 +58,7 @@ def open_audio(source: Source) -> Iterator["AudioReader"]:
         try:
             file = stack.enter_context(source.open("rb")) if isinstance(source, Path) else source
         except OSError as error:
-            raise AudioError(f"the file cannot be read: {error.strerror}") from error
+            raise Unreadable(f"the file cannot be read: {error.strerror}") from error
         if file.seek(0, io.SEEK_END) == 0:
             raise AudioError("not audio: the file is empty")
         file.seek(0)

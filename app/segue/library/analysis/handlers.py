@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, update
 
-from segue.audio.errors import AudioError
+from segue.audio.errors import AudioError, Unreadable
 from segue.audio.fragments import preview_spectrogram
 from segue.audio.model import Analysis
 from segue.audio.tags import Tags, read_tags
@@ -17,7 +17,7 @@ from segue.db.tables import songs
 from segue.db.transactions import reading, writing
 from segue.jobs.running import Job, Lost
 from segue.library.analysis.model import get_model
-from segue.library.analysis.state import song_wanting
+from segue.library.analysis.state import fail_for_now, song_wanting
 from segue.library.songs.audio import discard_upload, is_local, open_local, upload_of
 from segue.library.songs.service import nameless_songs, touch_songs
 from segue.library.songs.vectors import add_model_space, by_label, pack, save_vectors
@@ -33,8 +33,8 @@ def analyse_local(jobs: list[Job], save_names: Callable[[Connection, Mapping[int
         for job in jobs:
             try:
                 paths[job] = opened.enter_context(open_local(job.params["audio"]))
-            except FileNotFoundError:
-                outcomes[job] = AudioError("The audio file is gone. Upload it, or scan its folder, again.")
+            except (FileNotFoundError, PermissionError):
+                outcomes[job] = Unreadable("The audio file is gone. Upload it, or scan its folder, again.")
         outcomes |= zip(paths, get_model().analyse_many(paths.values()), strict=True)
         tags = {}
         for job in _nameless_uploads(outcomes):
@@ -47,11 +47,13 @@ def analyse_local(jobs: list[Job], save_names: Callable[[Connection, Mapping[int
                 if isinstance(outcome, Analysis):
                     job.held_row(db)
                     job.succeed(db, _accept(db, job, outcome, heard))
-                elif song_wanting(db, job.params):
-                    job.fail(db, str(outcome))
-                else:
+                elif not song_wanting(db, job.params):
                     # Its file was removed when a later upload took its place.
                     job.succeed(db, SUPERSEDED)
+                elif isinstance(outcome, Unreadable):
+                    fail_for_now(db, job, str(outcome))
+                else:
+                    job.fail(db, str(outcome))
         _save(db, heard)
         save_names(db, {job.params["song"]: tags[job] for job in tags if job.params["song"] in heard})
 

@@ -1,7 +1,7 @@
 """A song's analysis state. Only this package writes `analysis`, `analysis_error` and `analysed_by`."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, NoReturn
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
@@ -9,12 +9,11 @@ from segue.audio.model import read_model_info
 from segue.core.settings import get_settings
 from segue.db.dialect import among
 from segue.db.tables import Record, songs
-from segue.db.transactions import writing
-from segue.jobs.running import Job, Lost
+from segue.jobs.running import Job
 from segue.library.songs.audio import discard_upload
 
 has_failed = songs.c.analysis == "failed"
-# The audio could not be had, so the failure is no model's verdict, and may pass.
+# The job was cancelled or could not reach the audio, so the failure is no model's verdict, and may pass.
 failed_for_now = has_failed & songs.c.analysed_by.is_(None)
 
 
@@ -27,19 +26,16 @@ def song_wanting(db: Connection, params: Mapping[str, Any]) -> Record | None:
 def record_failure(db: Connection, job: Record) -> None:
     """The `on_failure` of every analysis job. The song keeps the audio and the vectors that it had."""
     failure = {"analysis": "failed", "analysis_error": job.error or "The analysis was cancelled."}
-    failure["analysed_by"] = read_model_info(get_settings().model).name
+    failure["analysed_by"] = read_model_info(get_settings().model).name if job.error else None
     if song := song_wanting(db, job.params):
         db.execute(update(songs).where(songs.c.key == song.key).values(new_audio=None, **failure))
         discard_upload(db, song.new_audio)
 
 
-def fail_for_now(job: Job, error: str) -> NoReturn:
+def fail_for_now(db: Connection, job: Job, error: str) -> None:
     """End an analysis job whose audio is out of reach, and leave its song `failed_for_now`."""
-    with writing() as db:
-        job.fail(db, error)
-        if song := song_wanting(db, job.params):
-            db.execute(update(songs).where(songs.c.key == song.key).values(analysed_by=None))
-    raise Lost
+    job.fail(db, error)
+    db.execute(update(songs).where(songs.c.key == job.params["song"], has_failed).values(analysed_by=None))
 
 
 def mark_unanalysed(db: Connection, *which: ColumnElement[bool]) -> None:
@@ -58,5 +54,5 @@ def forget_analysis(db: Connection, keys: Collection[int]) -> None:
     chosen = among(db, songs.c.key, keys)
     for upload in db.scalars(select(songs.c.new_audio).where(chosen, songs.c.new_audio.is_not(None))).all():
         discard_upload(db, upload)
-    blank = dict.fromkeys(("analysis_error", "analysed_by", "new_audio"))
+    blank = dict.fromkeys(("analysis_error", "analysed_by", "new_audio", "heard"))
     db.execute(update(songs).where(chosen).values(analysis="none", **blank))
