@@ -1,4 +1,4 @@
-"""PostgreSQL, Redis and S3, each started on a free loopback port with its files in a temporary folder."""
+"""PostgreSQL, Redis, S3 and nginx, each on a free loopback port with its files in a temporary folder."""
 
 import os
 import shutil
@@ -52,6 +52,10 @@ class Server:
             self.command(), cwd=self.folder, user=self.user, env=os.environ | (self.env or {}), **quiet
         )
         eventually(self.answers, ignore=(psycopg.OperationalError, redis.RedisError, OSError))
+
+    def answers(self):
+        with socket.create_connection(("127.0.0.1", self.port)):
+            return True
 
     def stop(self):
         self.process.send_signal(self.stop_signal)
@@ -154,6 +158,30 @@ class SeaweedS3(Server):
         options += ["-master.telemetry=false", "-master.volumeSizeLimitMB=64"]
         return ["weed", "server", *options, *(f"-{name}={port}" for name, port in self.ports.items())]
 
-    def answers(self):
-        with socket.create_connection(("127.0.0.1", self.port)):
-            return True
+
+class Nginx(Server):
+    def __init__(self, locations):
+        self.locations = locations
+        super().__init__()
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def prepare(self):
+        temporary = "".join(
+            f"{use}_temp_path .;" for use in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        server = f"server {{ listen 127.0.0.1:{self.port}; {self.locations} }}"
+        (self.folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid pid; events {}"
+            f"http {{ access_log off; {temporary} {server} }}"
+        )
+
+    def command(self):
+        return [
+            shutil.which("nginx") or "/usr/sbin/nginx",
+            "-p",
+            self.folder,
+            "-c",
+            "nginx.conf",
+            "-e",
+            "stderr",
+        ]

@@ -25,8 +25,9 @@ NO_AUTOMATIC_REBUILDS = {"SEGUE_REBUILD_QUIET_S": "1e9", "SEGUE_REBUILD_LONGEST_
 class Service:
     """`get`, `post`, `put`, `patch` and `delete` call it with the admin key."""
 
-    def __init__(self, folder, env=None, options=()):
-        self.folder, self.options, self.port = Path(folder), [str(option) for option in options], free_port()
+    def __init__(self, folder, env=None, options=(), port=None):
+        self.folder, self.options = Path(folder), [str(option) for option in options]
+        self.port = port or free_port()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.data_dir, self.url = self.folder / "data", f"http://127.0.0.1:{self.port}"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("SEGUE_")}

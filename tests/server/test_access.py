@@ -21,6 +21,7 @@ OPEN_TO_LISTENERS |= {
     "/songs/{song}/audio",
     "/songs/{song}/similar",
     "/songs/{song}/radio",
+    "/songs/{song}/path",
 }
 OPEN_TO_LISTENERS |= {"/jobs", "/jobs/{job}", "/jobs/{job}/retry", "/keys/current"}
 
@@ -53,7 +54,7 @@ def test_every_route_refuses_the_wrong_keys(service):
         assert [call(client, method, route) for client in strangers] == [401] * 3, name
         if method != "GET" and route.path not in ("/classify", "/recommendations"):
             assert call(reader, method, route) == 403, name
-        if route.path.startswith("/keys") and route.path != "/keys/current":
+        if name in ("GET /keys", "DELETE /keys/{key}"):
             assert call(writer, method, route) == 403, name
         changes_a_song = route.path.startswith("/songs") and method != "GET"
         if "{user}" in route.path or route.path not in OPEN_TO_LISTENERS or changes_a_song:

@@ -13,10 +13,13 @@ def create(
     scope: Annotated[str, typer.Option(help="read, write or admin.")] = "write",
     user: Annotated[str | None, typer.Option(help="Bind it to this listener.")] = None,
     name: Annotated[str | None, typer.Option(help="A note of what it is for.")] = None,
+    expires_at: Annotated[str | None, typer.Option(help="Such as 2030-01-31T00:00:00Z.")] = None,
+    audio: Annotated[bool | None, typer.Option(help="Whether it may play audio.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
-    reply = Client().call("POST", "/keys", json={"scope": scope, "user": user, "name": name})
+    body = {"scope": scope, "user": user, "name": name, "expires_at": expires_at, "audio": audio}
+    reply = Client().call("POST", "/keys", json=body)
     if as_json:
         print_json(reply)
     else:
@@ -30,7 +33,7 @@ def list_keys(as_json: AsJson = False) -> None:
     if as_json:
         print_json(keys)
     else:
-        print_records(keys, "id", "scope", "user", "name", "created_at")
+        print_records(keys, "id", "scope", "user", "name", "audio", "created_at", "expires_at")
 
 
 @cli.command()

@@ -4,14 +4,14 @@ import os
 import re
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, FilePath, HttpUrl, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from segue.core.errors import Invalid
-from segue.core.units import HOUR_S
+from segue.core.units import DAY_S, HOUR_S
 
 
 class EnvironmentSettings(BaseSettings):
@@ -29,6 +29,14 @@ def _variable(place: tuple[int | str, ...]) -> str:
     return "SEGUE_" + str(place[0] if place else "*").upper().removeprefix("SEGUE_")
 
 
+def _web_address(text: str) -> str:
+    """As a browser spells it, with no slash at the end."""
+    url = HttpUrl(text)
+    if url.query or url.fragment or url.username:
+        raise ValueError("it must hold no login, query or fragment")
+    return str(url).rstrip("/")
+
+
 class Settings(EnvironmentSettings):
     data_dir: Path = user_data_path("segue", appauthor=False)
     database_url: SecretStr | None = None
@@ -38,6 +46,10 @@ class Settings(EnvironmentSettings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     admin_key: SecretStr | None = None
     secret: SecretStr | None = None
+
+    public_url: str | None = None
+    cors_origins: Annotated[list[str], NoDecode] = []
+    link_life_s: int = Field(default=7 * DAY_S, ge=1)
 
     url: str | None = None
     key: SecretStr | None = None
@@ -64,6 +76,20 @@ class Settings(EnvironmentSettings):
         if url and not re.match(r"(sqlite|postgres(ql)?)(\+\w+)?://", url.get_secret_value()):
             raise ValueError("it must begin with postgresql:// or sqlite://")
         return url
+
+    @field_validator("public_url")
+    @classmethod
+    def _without_last_slash(cls, url: str | None) -> str | None:
+        return url and _web_address(url)
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _origins(cls, given: str | list[str]) -> list[str]:
+        names = given.replace(",", " ").split() if isinstance(given, str) else given
+        # An app in a web view may have a scheme of its own, such as capacitor://localhost.
+        if wrong := [name for name in names if not re.fullmatch(r"\*|[\w+.-]+://[^/?#@*]+/?", name)]:
+            raise ValueError(f"{wrong[0]!r} is not an origin, such as https://app.example.com")
+        return [_web_address(name) if re.match("https?:", name, re.I) else name.rstrip("/") for name in names]
 
     def folder(self, name: str = "") -> Path:
         """The data folder, or one inside it, made if need be."""

@@ -1,6 +1,7 @@
 """Who may call a route, and with how much. All of it is checked before the body is read."""
 
 from collections.abc import Callable, Coroutine
+from contextvars import ContextVar
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar
@@ -17,7 +18,9 @@ from segue.core.units import MEGABYTE
 from segue.db.holds import refuse_if_held
 from segue.db.transactions import reading
 from segue.http.callers import Caller, Scope, identify
+from segue.http.links import SIGNATURE, identify_signer
 
+under_way: ContextVar[Request] = ContextVar("under_way")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
@@ -27,6 +30,7 @@ class Access:
     listeners: bool = False
     max_body: int = MEGABYTE
     any_parameters: bool = False
+    signed_links: bool = False
 
 
 def allow(
@@ -35,15 +39,19 @@ def allow(
     listeners: bool = False,
     max_body: int = MEGABYTE,
     any_parameters: bool = False,
+    signed_links: bool = False,
 ) -> Callable[[Endpoint], Endpoint]:
     """Open a route to keys of this scope or a wider one. A route without it is for admins alone.
 
     With `listeners`, keys bound to one listener may call it too. A `{user}` in the path must then be that
-    listener; a route that takes a listener some other way calls `caller.must_be(user)`.
+    listener; a route that takes a listener some other way calls `caller.must_be(user)`. With `signed_links`,
+    a signature for the `{song}` in the path stands in for the key that signed it.
     """
 
+    access = Access(scope, listeners, max_body, any_parameters, signed_links)
+
     def mark(endpoint: Endpoint) -> Endpoint:
-        endpoint.access = Access(scope, listeners, max_body, any_parameters)  # type: ignore[attr-defined]
+        endpoint.access = access  # type: ignore[attr-defined]
         return endpoint
 
     return mark
@@ -64,7 +72,13 @@ class GuardedRoute(APIRoute):
             # The middleware left these encoded, so that a slash in an id does not steer the routing.
             scope["path_params"] = {name: unquote(value) for name, value in request.path_params.items()}
             if access.scope != "public":
-                scope["caller"] = caller = await identify(request)
+                if access.signed_links and SIGNATURE in request.query_params:
+                    caller = await identify_signer(
+                        request.query_params[SIGNATURE], request.path_params["song"]
+                    )
+                else:
+                    caller = await identify(request)
+                scope["caller"] = caller
                 authorise(caller, access, request.path_params.get("user"))
             if scope["query_string"] and not access.any_parameters:
                 _refuse_unknown(set(request.query_params), parameters - in_path)
@@ -75,6 +89,7 @@ class GuardedRoute(APIRoute):
                 if length > MEGABYTE and access.scope != "read":
                     await run_in_threadpool(_refuse_upload_if_held)
                 request = Request(scope, _limited(request.receive, access.max_body))
+            under_way.set(request)
             return await handle(request)
 
         return guarded

@@ -25,7 +25,7 @@ class Kind:
     patience: float = 5
     # Called with the transaction and the job's row when it fails or is cancelled.
     on_failure: Callable[[Connection, Record], None] | None = None
-    # Only an admin can start it, so only an admin may cancel it or start it again.
+    # Only an admin can start it, so only an admin may cancel it, start it again or read its errors.
     for_admins: bool = False
     # If given, nothing but this job and those that it queues may write from when it is queued until it
     # ends. Everyone else is refused with these words.

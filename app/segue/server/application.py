@@ -5,14 +5,21 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from segue.core.errors import Problem
+from segue.core.settings import get_settings
+from segue.core.units import HOUR_S
 from segue.http.guard import GuardedRoute
 from segue.http.problems import LISTENBRAINZ, MEDIA_TYPE, ListenBrainzError, ProblemReply, reply_to_failure
+from segue.recommend.lists.playlists import PLAYLIST_HEADERS
 from segue.server.middleware import Envelope
 from segue.server.routers import ROUTERS
 from segue.server.wiring import wire
+
+EXPOSED_HEADERS = ["Location", "Retry-After", "Content-Range", "X-Request-Id", *PLAYLIST_HEADERS]
 
 
 class Application(FastAPI):
@@ -58,6 +65,7 @@ def create_app() -> FastAPI:
         summary="Music recommendations from what people play and how songs sound.",
         version=version("segue"),
         routes=routes,
+        servers=[{"url": url}] if (url := get_settings().public_url) else None,
         # The console serves /docs, as FastAPI's own pages load their scripts from another site.
         docs_url=None,
         redoc_url=None,
@@ -65,5 +73,15 @@ def create_app() -> FastAPI:
         exception_handlers=dict.fromkeys((Problem, HTTPException, RequestValidationError), reply_to_failure),
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.add_middleware(Envelope)
+    app.add_middleware(Envelope, paths=[route.path for route in app.routes if isinstance(route, Route)])
+    if origins := get_settings().cors_origins:
+        # Outermost, so that errors can be read too. Other origins send keys, and never the console's cookie.
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization", "Range"],
+            expose_headers=EXPOSED_HEADERS,
+            max_age=HOUR_S,
+        )
     return app

@@ -1,10 +1,11 @@
-"""What surrounds every request: its id, its path as the caller spelled it, and its timing."""
+"""What surrounds every request: its id, its path as the caller spelled it, its public address and timing."""
 
 import logging
 import random
 import re
 import time
-from urllib.parse import unquote
+from collections.abc import Collection
+from urllib.parse import unquote, urlsplit
 
 from fastapi import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,9 +21,12 @@ ENCODED_SLASH_OR_PERCENT = re.compile(r"%(2[Ff5])")
 
 
 class Envelope:
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-        self.access_log = get_settings().access_log
+    def __init__(self, app: ASGIApp, paths: Collection[str]) -> None:
+        self.app, settings = app, get_settings()
+        self.access_log, self.public_url = settings.access_log, (settings.public_url or "").encode()
+        self.prefix = urlsplit(self.public_url).path
+        # Those of the routes, since one may itself begin like the prefix, as `/api/find_path` does.
+        self.first_segments = {path.split("/")[1].encode() for path in paths}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -31,15 +35,16 @@ class Envelope:
         started, status = time.perf_counter(), 0
         request_id = f"{random.getrandbits(64):016x}"
         logs.request_id.set(request_id)
-        if b"%" in scope["raw_path"]:
-            scope["path"] = routable_path(scope["raw_path"])
+        path = self._without_prefix(scope["raw_path"]) if self.prefix else scope["raw_path"]
+        if self.prefix or b"%" in path:
+            scope["path"] = routable_path(path)
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 message["headers"] = [
-                    *message["headers"],
+                    *(map(self._made_public, message["headers"]) if self.public_url else message["headers"]),
                     (b"x-request-id", request_id.encode()),
                     (b"x-content-type-options", b"nosniff"),
                 ]
@@ -57,6 +62,15 @@ class Envelope:
         if self.access_log:
             # Never the query, where ListenBrainz clients put their token.
             log.info("%s %r %d %.1f ms", scope["method"], scope["path"], status, seconds * 1000)
+
+    def _without_prefix(self, path: bytes) -> bytes:
+        """A proxy may pass the prefix on or take it off."""
+        rest = path.removeprefix(self.prefix)
+        return rest if rest.startswith(b"/") and rest.split(b"/")[1] in self.first_segments else path
+
+    def _made_public(self, header: tuple[bytes, bytes]) -> tuple[bytes, bytes]:
+        name, value = header
+        return (name, self.public_url + value) if name == b"location" and value.startswith(b"/") else header
 
 
 def routable_path(raw_path: bytes) -> str:

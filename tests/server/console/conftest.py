@@ -22,7 +22,9 @@ def browser():
     program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "These tests need Chromium: put it on PATH, or give its path in CHROMIUM."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        # As in people's own browsers.
+        kept_on = ["--disable-back-forward-cache"]
+        yield playwright.chromium.launch(executable_path=program, args=QUIET, ignore_default_args=kept_on)
 
 
 @pytest.fixture

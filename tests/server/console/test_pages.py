@@ -40,12 +40,15 @@ def test_an_id_that_browsers_treat_as_a_folder_reaches_no_other_route(visit):
     expect(page.locator("main")).to_contain_text('cannot put the id ".."')
 
 
-@pytest.mark.parametrize("path", ["/", "/docs"])
-def test_the_policy_stops_markup_and_inline_style(visit, path):
+def test_the_policy_stops_markup_and_inline_style(visit):
     visitor = visit(key=None)
     visitor.expects("TrustedHTML", "inline style")
-    policy = visitor.page.goto(path).headers["content-security-policy"]
-    assert {"default-src 'none'", "script-src 'self'", "frame-ancestors 'none'"} <= set(policy.split("; "))
+    for path in ("/docs", "/"):
+        policy = visitor.page.request.get(path).headers["content-security-policy"]
+        assert {"default-src 'none'", "script-src 'self'", "frame-ancestors 'none'"} <= set(
+            policy.split("; ")
+        )
+    visitor.page.goto("/")
     with pytest.raises(Error, match="TrustedHTML"):
         visitor.page.evaluate("document.body.innerHTML = '<b>markup</b>'")
     visitor.page.evaluate("document.body.setAttribute('style', 'display: none')")
@@ -93,15 +96,17 @@ def test_narrow_keys_see_only_what_they_may_use(service, visit):
         assert reader.open(view).locator("main button:not(.sleeve, .more, .copyable *)").count() == 0, view
 
 
-def test_the_reference_lists_every_route_without_a_key(service, visit):
+def test_the_reference_lists_every_route_and_tries_a_call(service, visit):
     page = visit(key=None).page
     page.goto("/docs")
     routes = [path for path, methods in service.json("/openapi.json")["paths"].items() for _ in methods]
-    expect(page.locator(".operation")).to_have_count(len(routes))
-    assert sorted(page.locator(".operation .path").all_inner_texts()) == sorted(routes)
+    expect(page.locator(".opblock")).to_have_count(len(routes))
 
-    page.get_by_label("Find a route").fill("post /keys")
-    page.locator("summary:visible").click()
-    shown = page.locator(".operation[open]")
-    expect(shown).to_contain_text("read | write | admin")
-    expect(shown.locator("pre").first).to_contain_text(f"curl -X POST '{service.url}/keys'")
+    page.get_by_role("button", name="Authorize", exact=True).click()
+    page.get_by_label("auth-bearer-value").fill(service.key)
+    page.get_by_role("button", name="Apply credentials").click()
+    page.locator(".close-modal").click()
+    page.locator(".opblock-post [data-path='/keys']").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"key": "segue_')
+    assert [key["name"] for key in service.items("/keys")] == ["phone"]

@@ -1,7 +1,8 @@
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
-from segue.http.callers import SESSION_COOKIE, SESSION_HEADER
+from segue.http.sessions import SESSION_COOKIE, SESSION_HEADER
+from tests.harness.servers import eventually
 from tests.harness.service import ok, refusal
 
 FROM_CONSOLE = {SESSION_HEADER: "1"}
@@ -28,6 +29,41 @@ def test_signing_in_and_out_by_keyboard(service, visit):
     visitor.button("Sign out").press("Enter")
     expect(page.get_by_label("API key")).to_be_visible()
     assert visitor.context.cookies() == []
+
+
+def test_back_after_signing_out_shows_no_key(visit):
+    visitor = visit()
+    page = visitor.open("keys")
+    visitor.button("Make key").click()
+    expect(page.get_by_label("New key", exact=True)).to_be_visible()
+    for link in ("/docs", "/#/songs"):
+        with page.expect_navigation():
+            page.evaluate("(link) => { location.href = link }", link)
+    visitor.button("Sign out").click()
+    expect(page.get_by_label("API key")).to_be_visible()
+
+    page.evaluate("history.go(-2)")
+    # Playwright loses track of a page that comes out of the cache, so ask the browser itself.
+    browser = visitor.context.new_cdp_session(page)
+    question = "location.hash === '#/keys' && document.querySelector('h1') && document.body.innerText"
+    text = eventually(
+        lambda: browser.send("Runtime.evaluate", {"expression": question})["result"].get("value"),
+        ignore=Error,
+    )
+    assert "Sign in" in text
+    assert "Copy this key" not in text
+
+
+def test_a_copy_of_the_cookie_ends_with_its_session_alone(service):
+    def sign_in():
+        reply = service.client().post("/console/session", json={"key": service.key}, headers=FROM_CONSOLE)
+        return FROM_CONSOLE | {"Cookie": f"{SESSION_COOKIE}={reply.cookies[SESSION_COOKIE]}"}
+
+    copied, elsewhere = sign_in(), sign_in()
+    ok(service.client().get("/keys", headers=copied))
+    ok(service.client().delete("/console/session", headers=copied))
+    assert "session has ended" in refusal(service.client().get("/keys", headers=copied), 401)
+    ok(service.client().get("/keys", headers=elsewhere))
 
 
 def test_revoking_a_key_ends_its_session(service, visit):

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from segue.http.callers import SESSION_HEADER
+from segue.http.sessions import SESSION_HEADER
 
 PHONE = {"width": 360, "height": 740}
 PATIENCE_MS = 90_000

@@ -33,14 +33,14 @@ def list_jobs(
         query = query.where(jobs.c.user_key == caller.user_key)
     with reading() as db:
         rows, cursor = paging.read(db, query, jobs.c.id, newest_first=True)
-    return Page(items=[JobReply.of(row) for row in rows], next_cursor=cursor)
+    return Page(items=[_shown_to(caller, row) for row in rows], next_cursor=cursor)
 
 
 @router.get("/jobs/{job}")
 @allow("read", listeners=True)
 def get_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
     with reading() as db:
-        return JobReply.of(service.get_job(db, job, user_key=caller.user_key))
+        return _shown_to(caller, service.get_job(db, job, user_key=caller.user_key))
 
 
 @router.delete("/jobs/{job}")
@@ -61,8 +61,26 @@ def retry_job(job: Annotated[int, RowId], caller: CurrentCaller, response: Respo
         return accepted(service.get_job(db, job), response)
 
 
+def _is_beyond(caller: Caller, job: Record) -> bool:
+    kind = KINDS.get(job.kind)
+    return bool(kind and kind.for_admins and not caller.has("admin"))
+
+
+def _shown_to(caller: Caller, job: Record) -> JobReply:
+    """Of an admin's job others see only the numbers, since its words can name the server's paths."""
+    reply = JobReply.of(job)
+    if _is_beyond(caller, job):
+        reply.error = reply.error and "Only an admin key can read the reason."
+        reply.result = reply.result and {
+            name: [] if isinstance(value, list) else value
+            for name, value in reply.result.items()
+            if isinstance(value, int | float | list)
+        }
+    return reply
+
+
 def _to_change(db: Connection, job_id: int, caller: Caller) -> Record:
     job = service.get_job(db, job_id, user_key=caller.user_key)
-    if (kind := KINDS.get(job.kind)) and kind.for_admins and not caller.has("admin"):
+    if _is_beyond(caller, job):
         raise Forbidden(f"Only an admin key can cancel or retry a job of the kind {job.kind}.")
     return job

@@ -1,12 +1,13 @@
 from contextlib import ExitStack
+from typing import Annotated
 
 import filetype
-from fastapi import Request, Response, UploadFile
+from fastapi import Query, Request, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
-from segue.core.errors import NotFound
+from segue.core.errors import Forbidden, NotFound
 from segue.core.settings import get_settings
 from segue.core.units import MEGABYTE
 from segue.db.tables import Record
@@ -17,7 +18,7 @@ from segue.http.jobs import JobReply, accepted
 from segue.http.uploads import storing
 from segue.library.analysis.service import analyse_upload
 from segue.library.songs.audio import is_playable, open_local, source_of
-from segue.library.songs.service import ensure_songs, get_song
+from segue.library.songs.service import ensure_songs, get_song, is_available, is_visible, name_in_catalogue
 
 router = make_router("Audio")
 
@@ -29,7 +30,7 @@ MAX_AUDIO = get_settings().max_audio_mb * MEGABYTE
 def upload_audio(song: Id, file: UploadFile, response: Response) -> JobReply:
     """Keep a song's audio and analyse it. A file that proves unusable leaves the earlier audio in place."""
     with storing(file, "audio") as (db, name):
-        ensure_songs(db, [song])
+        name_in_catalogue(db, ensure_songs(db, [song]).values())
         return accepted(analyse_upload(db, get_song(db, song).key, name), response)
 
 
@@ -38,19 +39,26 @@ def upload_audio(song: Id, file: UploadFile, response: Response) -> JobReply:
     response_class=FileResponse,
     responses={status: {"content": {"audio/*": {}, "application/octet-stream": {}}} for status in (200, 206)},
 )
-@allow("read", listeners=True)
-async def play_audio(song: Id, caller: CurrentCaller, request: Request) -> Response:
+@allow("read", listeners=True, signed_links=True)
+async def play_audio(
+    song: Id,
+    caller: CurrentCaller,
+    request: Request,
+    signature: Annotated[str | None, Query(description="From a playlist's link, in place of a key.")] = None,
+) -> Response:
     """The song's audio as it is. `Range` requests work, so a player can seek."""
-    found = await run_in_threadpool(_playable, song)
+    if caller.no_audio:
+        raise Forbidden('This key plays no audio. Make one with `"audio": true`.')
+    found = await run_in_threadpool(_playable, song, caller.user_key)
     if (source := source_of(found.audio)) and source.stream:
         return await source.stream(found, caller.user_key, request.headers.get("range", ""))
     return await run_in_threadpool(_local_audio, found)
 
 
-def _playable(song: str) -> Record:
+def _playable(song: str, user_key: int | None) -> Record:
     with reading() as db:
-        found = get_song(db, song)
-    if found.hidden or not is_playable(found.audio):
+        found = get_song(db, song, is_available, is_visible(user_key))
+    if not is_playable(found.audio):
         raise _no_audio(song)
     return found
 

@@ -1,17 +1,20 @@
 """A list as a reply: JSON, or a playlist file."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import orjson
-from fastapi import Response
+from fastapi import Request, Response
 from sqlalchemy import select
 
 from segue.core.values import UUID, one_line
 from segue.db.dialect import among
 from segue.db.tables import Record, songs
 from segue.db.transactions import reading
+from segue.http.callers import Caller
+from segue.http.guard import under_way
+from segue.http.links import audio_link, song_link
 from segue.library.songs.audio import file_of, without_login
 from segue.library.songs.service import is_listed
 from segue.recommend.lists.schemas import Format
@@ -21,39 +24,54 @@ JSPF = "application/jspf+json"
 PLAYLIST_RESPONSES: dict[int | str, dict[str, Any]] = {200: {"content": {M3U8: {}, JSPF: {}}}}
 
 
+# The fields of a list that a playlist file has no place for.
+PLAYLIST_HEADERS = {
+    "X-Next-Cursor": "next_cursor",
+    "X-Fallback": "fallback",
+    "X-List-Id": "list_id",
+    "X-Variant": "variant",
+}
+
+
 def json_reply(answer: Mapping[str, Any]) -> Response:
     return Response(orjson.dumps(answer), media_type="application/json")
 
 
-def list_reply(answer: Mapping[str, Any], format: Format, *, title: str, base_url: str) -> Response:
-    """`answer["items"]` needs only each song's `id`. `base_url` is this service's, ending in a slash."""
+def list_reply(
+    answer: Mapping[str, Any],
+    format: Format,
+    *,
+    title: str,
+    request: Request | None = None,
+    base_url: str = "",
+) -> Response:
+    """`answer["items"]` needs only each song's `id`."""
     if format == "json":
         return json_reply(answer)
+    request = request or under_way.get()
     ids = [item["id"] for item in answer["items"]]
     with reading() as db:
         found = {
             row.id: row for row in db.execute(select(songs).where(among(db, songs.c.id, ids), is_listed))
         }
     listed = [found[song] for song in ids if song in found]
-    # A playlist file has no place for these.
-    extras = {"X-Next-Cursor": answer.get("next_cursor"), "X-Fallback": answer.get("fallback")}
-    headers = {name: value for name, value in extras.items() if value}
+    headers = {header: str(answer[field]) for header, field in PLAYLIST_HEADERS.items() if answer.get(field)}
     if format == "m3u8":
-        return Response(_m3u8(listed, title, base_url), headers=headers, media_type=f"{M3U8}; charset=utf-8")
-    return Response(_jspf(listed, title, base_url), headers=headers, media_type=JSPF)
+        return Response(_m3u8(listed, title, request), headers=headers, media_type=f"{M3U8}; charset=utf-8")
+    return Response(_jspf(listed, title, request), headers=headers, media_type=JSPF)
 
 
-def _m3u8(listed: Sequence[Record], title: str, base_url: str) -> str:
+def _m3u8(listed: Sequence[Record], title: str, request: Request) -> str:
     lines = ["#EXTM3U", f"#PLAYLIST:{title}"]
     for song in listed:
         name = " - ".join(filter(None, (song.artist, song.title or song.id)))
         lines.append(f"#EXTINF:{round(song.duration_s) if song.duration_s else -1},{name}")
-        path = file_of(song.audio)
-        lines.append(str(path) if path and str(path).isprintable() else _address(song, base_url))
+        place = _place(song, request)
+        lines.append(str(place) if str(place).isprintable() else _as_url(place))
     return "".join(one_line(line) + "\n" for line in lines)
 
 
-def _jspf(listed: Sequence[Record], title: str, base_url: str) -> bytes:
+def _jspf(listed: Sequence[Record], title: str, request: Request) -> bytes:
     tracks = []
     for song in listed:
         recording = (
@@ -64,8 +82,8 @@ def _jspf(listed: Sequence[Record], title: str, base_url: str) -> bytes:
             "creator": song.artist,
             "album": song.album,
             "duration": round(song.duration_s * 1000) if song.duration_s else None,
-            "identifier": [*recording, f"{base_url}songs/{quote(song.id, safe='')}"],
-            "location": [_address(song, base_url)],
+            "identifier": [*recording, song_link(request, song.id)],
+            "location": [_as_url(_place(song, request))],
         }
         tracks.append({name: value for name, value in track.items() if value is not None})
     extension = {"https://musicbrainz.org/doc/jspf#playlist": {"public": False}}
@@ -74,11 +92,17 @@ def _jspf(listed: Sequence[Record], title: str, base_url: str) -> bytes:
     )
 
 
-def _address(song: Record, base_url: str) -> str:
-    if path := file_of(song.audio):
-        return path.as_uri()
-    return (
-        without_login(song.audio_url)
-        if song.audio_url
-        else f"{base_url}songs/{quote(song.id, safe='')}/audio"
-    )
+def _place(song: Record, request: Request) -> Path | str:
+    """Where this caller's player finds the song."""
+    caller: Caller = request.scope["caller"]
+    if caller.has("admin") and (path := file_of(song.audio)):
+        return path
+    url = None if file_of(song.audio) or caller.no_audio else song.audio_url
+    # A signature in its query would outlast the listener's key, and a takedown.
+    if url and (caller.user is None or "?" not in url):
+        return without_login(url)
+    return audio_link(request, song.id)
+
+
+def _as_url(place: Path | str) -> str:
+    return place.as_uri() if isinstance(place, Path) else place

@@ -3,7 +3,7 @@
 import { fill, h } from "./lib/dom.js";
 import { currentSegments } from "./lib/links.js";
 import { canEditCatalogue, isAdmin, isListener, me, signOut } from "./lib/session.js";
-import { brand, skipLink, themeButton } from "./parts/chrome.js";
+import { switchTheme } from "./lib/theme.js";
 import { icon, iconButton } from "./parts/icons.js";
 import { attempt, toasts } from "./parts/messages.js";
 import { empty, linkButton, pageHead } from "./parts/panels.js";
@@ -53,12 +53,13 @@ export function showFrame() {
       { href: "docs", "aria-label": "API reference", title: "API reference" },
       icon("reference"),
     ),
-    themeButton(),
+    iconButton("theme", "Switch between light and dark", switchTheme),
     iconButton("leave", "Sign out", attempt(signOut)),
   );
-  document.body.append(
-    h("div.frame", skipLink(main), h("header.side", brand("#/"), nav, tools), main, player, toasts),
-  );
+  // A button, since the address's fragment already names the view.
+  const skipLink = h("button.button.skip", { onclick: () => main.focus() }, "Skip to content");
+  const brand = h("a.brand", { href: "#/" }, h("img", { src: "console/static/icon.svg", alt: "" }), "Segue");
+  document.body.append(h("div.frame", skipLink, h("header.side", brand, nav, tools), main, player, toasts));
   showView();
   addEventListener("hashchange", () => {
     showView();

@@ -1,7 +1,7 @@
 // Calls to the service. Paths are relative, so the console also works below a proxy's prefix.
 
 // The service takes a change made with the session cookie only with this header.
-const CONSOLE_HEADER = "X-Segue-Console";
+export const CONSOLE_HEADER = "X-Segue-Console";
 const UNREACHABLE = "Segue is not answering. Check that it is running, and your connection.";
 
 export class ApiError extends Error {

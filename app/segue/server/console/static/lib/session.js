@@ -1,6 +1,7 @@
 // Who is signed in. The service enforces all of this; the console only leaves out what would be refused.
 
 import { get, post, remove } from "./api.js";
+import { announceSignOut } from "./forgetting.js";
 
 const SESSION = "console/session";
 
@@ -24,5 +25,6 @@ export async function signIn(key) {
 
 export async function signOut() {
   await remove(SESSION);
+  announceSignOut();
   location.replace(location.pathname);
 }

@@ -32,17 +32,18 @@ export function keysView() {
     await remove(path`keys/${id}`);
     await list.refresh();
   };
-  const row = ({ id, name, scope, user, created_at: created }) => {
+  const row = ({ id, name, scope, user, created_at: created, expires_at: expires }) => {
     name ??= `key ${id}`;
     return [
       h("strong", name),
       badge(scope, scope === "admin" && "busy"),
       user ? h("a", { href: listenerLink(user, "connections") }, user) : "Everyone",
       h("span.hint.whole", ago(created)),
+      h("span.hint", expires ? new Date(expires).toLocaleString() : "Never"),
       button("Revoke", () => revoke(id, name), { "aria-label": `Revoke ${name}` }),
     ];
   };
-  const draw = (keys) => table(["Name", "Scope", "Listener", "Made", ""], keys.map(row));
+  const draw = (keys) => table(["Name", "Scope", "Listener", "Made", "Expires", ""], keys.map(row));
   const list = pagedSlot(loadPage, ({ items }) =>
     items.length
       ? draw(items)

@@ -91,6 +91,9 @@ function connectionCard(user, { kind, title, about, fields }, onChange) {
     (connection) => {
       if (login) login.hidden = connection?.state === "ok";
       if (!connection) return hint("Not connected.");
+      // As defaults, so that what is being typed stays.
+      for (const name of ["url", "username"])
+        if (login && login.elements[name]) login.elements[name].defaultValue = connection[name] ?? "";
       const sync = button("Sync now", async () => follow(await post(`${url}/sync`)));
       return [describe(connection), canWrite() && h("div.row", sync, button("Disconnect", disconnect))];
     },
