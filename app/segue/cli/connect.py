@@ -7,18 +7,20 @@ import typer
 
 from segue.cli.client import Client, segment
 from segue.cli.output import AsJson, plain, print_facts, print_json, print_records
+from segue.core.errors import NotFound
 
-cli = typer.Typer(help="Connect a Subsonic server, a scrobbler or ListenBrainz.", no_args_is_help=True)
+cli = typer.Typer(help="Connect a music server, a player or ListenBrainz.", no_args_is_help=True)
 
 User = Annotated[str, typer.Argument(help="The listener.")]
-Kind = Annotated[str, typer.Argument(help="subsonic or listenbrainz.")]
+Kind = Annotated[str, typer.Argument(help="The connection's kind, as `segue connect list` shows it.")]
+Username = Annotated[str | None, typer.Option(help="Their name there, if it is not USER.")]
 
 
 @cli.command()
 def subsonic(
     user: User,
     url: Annotated[str, typer.Argument(help="The server's address, such as http://localhost:4533.")],
-    username: Annotated[str | None, typer.Option(help="Their name there, if it is not USER.")] = None,
+    username: Username = None,
     api_key: Annotated[bool, typer.Option("--api-key", help="Ask for an API key, not a password.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -30,6 +32,20 @@ def subsonic(
     else:
         login = {"password": _ask_secret("Password"), "username": username or user}
     _run("PUT", user, "/subsonic", as_json, json={"url": url, **login})
+
+
+@cli.command()
+def jellyfin(
+    user: User,
+    url: Annotated[str, typer.Argument(help="The server's address, such as http://localhost:8096.")],
+    username: Username = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sync with Jellyfin, and keep the listener's mixes there as private playlists.
+
+    It asks for the password, or reads it from standard input."""
+    login = {"url": url, "username": username or user, "password": _ask_secret("Password")}
+    _run("PUT", user, "/jellyfin", as_json, json=login)
 
 
 @cli.command()
@@ -60,31 +76,42 @@ def listenbrainz(
 @cli.command("list")
 def list_connections(user: User, as_json: AsJson = False) -> None:
     """Show a listener's connections, and how they are doing."""
-    _show(Client().call("GET", _path(user))["items"], as_json)
+    _show(_connections(user), as_json)
 
 
 @cli.command()
-def sync(user: User, kind: Kind = "subsonic", as_json: AsJson = False) -> None:
-    """Sync now, rather than when the service would."""
-    _run("POST", user, f"/{segment(kind)}/sync", as_json)
+def sync(user: User, kind: Kind = "", as_json: AsJson = False) -> None:
+    """Sync now, rather than when the service would. Without KIND, all but the relay to ListenBrainz."""
+    kinds = [kind] if kind else [one["kind"] for one in _connections(user) if one["waiting"] is None]
+    if not kinds:
+        raise NotFound(f"{user!r} has no music server and no playlist folder. `segue connect` makes one.")
+    for one in kinds:
+        _run("POST", user, f"/{segment(one)}/sync", as_json)
 
 
 @cli.command()
 def remove(user: User, kind: Kind) -> None:
     """Forget a login. Songs, plays and playlists stay."""
+    waiting = sum(one["waiting"] or 0 for one in _connections(user) if one["kind"] == kind)
     Client().call("DELETE", f"{_path(user)}/{segment(kind)}")
     print(f"{plain(user)} is no longer connected to {kind}.")
+    if waiting:
+        print(f"Listens that were waiting, and will not be passed on: {waiting:,}. Segue still has them.")
 
 
 def _ask_secret(name: str) -> str:
     """Never an argument, which the shell's history and the list of processes would show."""
     if sys.stdin.isatty():
-        return str(typer.prompt(name, hide_input=True, err=True))
+        return str(typer.prompt(name, default="", show_default=False, hide_input=True, err=True))
     return sys.stdin.readline().rstrip("\r\n")
 
 
 def _path(user: str) -> str:
     return f"/users/{segment(user)}/connections"
+
+
+def _connections(user: str) -> list[dict[str, Any]]:
+    return list(Client().items(_path(user)))
 
 
 def _run(method: str, user: str, path: str, as_json: bool, **options: Any) -> None:

@@ -89,16 +89,27 @@ def test_a_revoked_token_stops_the_relay_until_it_is_replaced(service, upstream)
     ok(submit(player, listen("a")))
     relay = relay_of(service)
     assert (relay["state"], relay["next_at"]) == ("stopped", None)
+    assert "It says 'Invalid authorization token.'" in relay["error"]
     ok(submit(player, listen("b", NOON + 300)))
     assert "token" in refusal(service.put(RELAY, json={"url": upstream.url, "token": old}), 422)
-    relayed_player(service, upstream)
-    assert relay_of(service)["state"] == "ok"
+    ok(service.put(RELAY, json={"token": upstream.token}))
+    assert (relay_of(service)["state"], relay_of(service)["url"]) == ("ok", upstream.url)
     assert upstream.titles() == ["a", "b"]
 
     ok(service.delete(RELAY))
     ok(submit(player, listen("c", NOON + 600)))
     service.settle()
     assert upstream.titles() == ["a", "b"]
+
+
+def test_a_relay_is_not_ok_until_its_address_has_answered(sqlite_service, upstream):
+    upstream.fault = 404, {}
+    relayed_player(sqlite_service, upstream)
+    sqlite_service.finish(sqlite_service.post(f"{RELAY}/sync"))
+    assert relay_of(sqlite_service)["state"] == "failing"
+    upstream.fault = None
+    sqlite_service.finish(sqlite_service.post(f"{RELAY}/sync"))
+    assert relay_of(sqlite_service).items() >= {"state": "ok", "username": "ana-there"}.items()
 
 
 def test_a_relay_that_points_back_at_segue_comes_to_rest(sqlite_service):

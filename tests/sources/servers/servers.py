@@ -23,12 +23,12 @@ SUBSONIC = "/users/ana/connections/subsonic"
 
 
 def connect(service, server, user="ana", client=None):
-    login = {"url": server.url, "username": user, "password": PASSWORD}
-    return settled(service, (client or service).put(f"/users/{user}/connections/subsonic", json=login))
+    login = {"url": server.url, **server.login, "username": user}
+    return settled(service, (client or service).put(f"/users/{user}/connections/{server.kind}", json=login))
 
 
-def sync(service, state="succeeded"):
-    return settled(service, service.post(f"{SUBSONIC}/sync"), state)
+def sync(service, state="succeeded", kind="subsonic"):
+    return settled(service, service.post(f"/users/ana/connections/{kind}/sync"), state)
 
 
 def settled(service, response, state="succeeded"):
@@ -51,6 +51,8 @@ def by_title(service, field, user="ana"):
 
 class Supysonic:
     """It serves `music`, to the admin ana and to bo. One at a time: its database handle is global."""
+
+    kind, login = "subsonic", {"password": PASSWORD}
 
     def __init__(self, folder):
         self.music = folder / "music"
@@ -131,6 +133,8 @@ def failure(code, message="No."):
 class StandIn(Loopback):
     """It lists `tracks`. `faults` holds, by method, a function of the query that may answer in its place:
     with the fields of a Subsonic answer, or with a (status, headers, body)."""
+
+    kind, login = "subsonic", {"password": PASSWORD}
 
     def __init__(self):
         super().__init__()

@@ -1,5 +1,7 @@
 """Servers that are old, odd, busy or down, and logins that are wrong."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -7,12 +9,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 from sqlalchemy import update
+from supysonic.api.exceptions import Forbidden
+from supysonic.db import Track
 
+from segue.cli.client import segment
 from segue.core.errors import Invalid
 from segue.sources.connections.tables import connections
-from segue.sources.logins.schemas import SubsonicLogin
+from segue.sources.servers.audio import download
 from segue.sources.servers.subsonic.client import Subsonic, token
-from segue.sources.servers.subsonic.library import list_tracks, read_track
+from segue.sources.servers.subsonic.library import read_tracks
+from segue.sources.servers.subsonic.routes import SubsonicLogin
+from segue.sources.servers.tracks import collect
 from tests.harness.servers import eventually, free_port
 from tests.harness.service import ok, refusal
 from tests.sources.servers.servers import (
@@ -34,7 +41,9 @@ def client_of(server, **credential):
 
 
 def titles_listed(server):
-    return [found.title for found in list_tracks(client_of(server), lambda _: None)]
+    return sorted(
+        found.tags["title"] for found in collect(server.url, client_of(server).tracks(), lambda _: None)
+    )
 
 
 def test_the_token_is_the_specifications():
@@ -86,15 +95,16 @@ def test_the_whole_library_is_listed(stand_in, search):
 
 
 anything = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=9) | st.just([{}])
-fields = ["title", "artist", "album", "duration", "year", "playCount", "played", "userRating", "type", "size"]
+fields = ["title", "artist", "album", "duration", "year", "playCount", "played", "userRating", "size"]
+fields += ["artists", "genre", "genres", "moods", "isrc", "bpm", "track", "contributors", "albumArtists"]
 
 
 @given(st.dictionaries(st.sampled_from(fields), anything))
 def test_any_song_entry_gives_a_track_that_can_be_stored(entry):
-    found = read_track(entry | {"id": "1"})
+    (found,) = read_tracks([entry | {"id": "1"}])
     assert 0 <= found.rating <= 5
     assert 0 <= found.plays < 2**63
-    assert "\0" not in f"{found.artist}{found.title}{found.album}"
+    assert r"\x00" not in repr(found).replace("\\\\", "")
 
 
 @pytest.mark.parametrize(
@@ -155,24 +165,66 @@ def test_audio_is_streamed_where_downloads_are_off_and_waited_for_when_busy(stan
     )
     busy = iter([(429, {"Retry-After": "0"}, b""), (200, {"Content-Length": 99}, b"cut short")])
     stand_in.faults["stream"] = lambda query: next(busy, None)
-    client_of(stand_in).download("1", tmp_path / "audio")
+    stand_in.faults["ping"] = lambda query: {"openSubsonic": True}
+    download(client_of(stand_in), "1", tmp_path / "audio")
     assert (tmp_path / "audio").read_bytes() == stand_in.audio
     assert stand_in.called("stream")[-1]["format"] == "raw"
 
 
+def test_analysis_never_counts_as_a_play(sqlite_service, supysonic, monkeypatch):
+    def refuse(**_):
+        raise Forbidden
+
+    supysonic.add("a")
+    views = supysonic.server.app.view_functions
+    monkeypatch.setitem(views, next(name for name in views if name.endswith("download_media")), refuse)
+    connect(sqlite_service, supysonic)
+    song = songs_by_title(sqlite_service)["a"]
+    assert "would count a stream as a play" in song["analysis_error"]
+    assert [found.play_count for found in Track.select()] == [0]
+    assert sqlite_service.get(f"/songs/{segment(song['id'])}/audio").content.startswith(b"fLaC")
+
+
+@pytest.mark.parametrize("hangs", ["before its answer", "in its answer"])
+def test_a_hung_server_holds_up_no_other_request(sqlite_service, stand_in, hangs):
+    service, stand_in.tracks, released = sqlite_service, [track("1", "a")], threading.Event()
+    connect(service, stand_in)
+
+    def body():
+        released.wait()
+        yield b"audio"
+
+    stand_in.faults["download"] = lambda query: (
+        200,
+        {},
+        body() if hangs == "in its answer" else b"".join(body()),
+    )
+    stand_in.calls.clear()
+    with ThreadPoolExecutor(50) as pool:
+        try:
+            path = f"/songs/{segment(songs_by_title(service)['a']['id'])}/audio"
+            playing = [pool.submit(service.get, path) for _ in range(50)]
+            eventually(lambda: len(stand_in.called("download")) == 50)
+            assert len(service.items("/songs")) == 1
+            assert not any(request.done() for request in playing)
+        finally:
+            released.set()
+    assert {request.result().content for request in playing} == {b"audio"}
+
+
 def test_audio_that_could_not_be_had_is_tried_again(service, stand_in):
-    stand_in.tracks = [track("stale", "stale"), track("broken", "broken"), track("good", "good")]
-    faults = {"stale": failure(70), "broken": (200, {}, b"not audio")}
+    stand_in.tracks = [track(name, name) for name in ("stale", "disk away", "broken", "good")]
+    faults = {"stale": failure(70), "disk away": failure(0), "broken": (200, {}, b"not audio")}
     stand_in.faults["download"] = lambda query: faults.get(query["id"])
     connect(service, stand_in)
 
     def analyses():
         return {title: song["analysis"] for title, song in songs_by_title(service).items()}
 
-    assert analyses() == {"stale": "failed", "broken": "failed", "good": "done"}
+    assert analyses() == {"stale": "failed", "disk away": "failed", "broken": "failed", "good": "done"}
     faults.clear()
     service.sql(update(connections).values(succeeded_at=1, due_at=1))
-    eventually(lambda: analyses()["stale"] == "done")
+    eventually(lambda: analyses()["stale"] == analyses()["disk away"] == "done")
     assert analyses()["broken"] == "failed"
     sync(service)
     assert analyses()["broken"] == "done"

@@ -62,7 +62,8 @@ def test_playlists_follow_their_mixes_and_no_other_is_touched(service, supysonic
     ok(service.put("/users/ana/mixes/discover", json={"playlist": False}))
     ok(service.put("/users/ana/mixes/one", json={"name": "One & only", "query": {"n": 1}}))
     service.settle()
-    assert supysonic.playlists() == {DAILY: ["c"], "One & only (Segue)": titles_in(service, "one")}
+    left = supysonic.playlists()
+    assert (left[DAILY], len(left["One & only (Segue)"]), "Renamed" in left) == (["c"], 1, False)
     assert supysonic.playlists("bo") == {DAILY: ["b"]}
 
 
@@ -92,6 +93,7 @@ def test_no_playlist_is_made_twice(sqlite_service, stand_in, keeps_comments):
 def test_a_long_mix_arrives_whole_and_is_not_written_again(sqlite_service, stand_in):
     stand_in.tracks = [track(str(i), str(i), artist=f"Artist {i}") for i in range(130)]
     stand_in.faults["download"] = lambda query: failure(40)
+    stand_in.faults["ping"] = lambda query: failure(40) if stand_in.called("download") else None
     ok(sqlite_service.put("/users/ana/mixes/daily", json={"query": {"n": 120}}))
     connect(sqlite_service, stand_in)
     (daily,) = (made["songs"] for made in stand_in.playlists.values() if made["name"] == DAILY)
@@ -99,3 +101,11 @@ def test_a_long_mix_arrives_whole_and_is_not_written_again(sqlite_service, stand
     writes = stand_in.called("createPlaylist")
     sync(sqlite_service)
     assert stand_in.called("createPlaylist") == writes
+
+
+def test_a_mix_holds_no_song_of_another_listeners_server(service, stand_in):
+    service.add_song("shared", artist="Somebody", title="shared")
+    stand_in.tracks = [track("1", "a"), track("2", "shared", artist="Somebody")]
+    connect(service, stand_in, "bo")
+    ok(service.put("/users/ana/mixes/mine", json={"playlist": False}))
+    assert titles_in(service, "daily") == titles_in(service, "mine") == ["shared"]

@@ -1,1 +1,1 @@
-"""Listeners' logins to other services: a Subsonic server, and ListenBrainz."""
+"""What every kind of connection shares: its stored login, its job's schedule, and calls to its far end."""

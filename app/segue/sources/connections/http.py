@@ -20,7 +20,7 @@ from segue.sources.fetching.pacing import wait_asked_s
 
 Result = TypeVar("Result")
 
-USER_AGENT = f"Segue/{version('segue')}"
+VERSION = version("segue")
 TIMEOUT = httpx.Timeout(30, connect=5)
 LONGEST_PAUSE_S = 3600
 # Before each further try of a call that only reads. A longer outage is left to the connection's next job.
@@ -80,7 +80,7 @@ def request(
     # Only the sockets are shared: one listener's cookies must never go out with another's call.
     client = httpx.Client(transport=_transport(trusted), timeout=TIMEOUT, trust_env=False)
     # A compressed body could swell past any limit in a single step.
-    client.headers.update({"User-Agent": USER_AGENT, "Accept-Encoding": "identity"})
+    client.headers.update({"User-Agent": f"Segue/{VERSION}", "Accept-Encoding": "identity"})
     try:
         with client.stream(method, url + path, **options) as response:
             _check(url, response)

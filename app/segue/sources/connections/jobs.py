@@ -9,7 +9,6 @@ from segue.sources.connections.tables import connections
 
 
 def _start_due_jobs(_memory: None) -> None:
-
     due = select(connections.c.user_key, connections.c.kind).where(connections.c.due_at <= time.time())
     with reading() as db:
         if all(open_jobs(db, *connection) for connection in db.execute(due).all()):

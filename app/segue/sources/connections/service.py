@@ -1,15 +1,15 @@
 """Keeping connections, and the record of how their jobs fare."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from segue.core.encryption import decrypt, encrypt
-from segue.core.errors import NotFound
+from segue.core.errors import Invalid, NotFound
 from segue.db.dialect import upsert_row
 from segue.db.tables import Record
 from segue.db.transactions import reading
@@ -20,39 +20,43 @@ from segue.jobs.service import cancel, enqueue, is_open
 from segue.jobs.tables import jobs
 from segue.sources.connections.tables import connections
 
-ConnectionKind = Literal["subsonic", "listenbrainz"]
-
 
 @dataclass(frozen=True)
 class Remote:
     """A kind of service that a listener can connect."""
 
-    name: ConnectionKind
+    name: str
     job: Kind
     # After a failure. The pause doubles from one to the other.
     first_pause_s: float
     longest_pause_s: float
+    # The fields of `ConnectionReply` that only this kind has.
+    facts: Callable[[Connection, Record], dict[str, Any]] = lambda db, connection: {}
+    # Removes what was kept only for the connection.
+    forget: Callable[[Connection, Record], None] = lambda db, connection: None
 
 
 # Filled by `segue.sources.logins.wiring`.
-REMOTES: dict[ConnectionKind, Remote] = {}
+REMOTES: dict[str, Remote] = {}
 
 
-def is_connection(user_key: int, kind: ConnectionKind) -> ColumnElement[bool]:
+def is_connection(user_key: int, kind: str) -> ColumnElement[bool]:
     return (connections.c.user_key == user_key) & (connections.c.kind == kind)
 
 
-def find_connection(db: Connection, user_key: int, kind: ConnectionKind) -> Record | None:
+def find_connection(db: Connection, user_key: int, kind: str) -> Record | None:
     return db.execute(select(connections).where(is_connection(user_key, kind))).first()
 
 
-def get_connection(db: Connection, user_key: int, kind: ConnectionKind) -> Record:
+def get_connection(db: Connection, user_key: int, kind: str) -> Record:
+    if kind not in REMOTES:
+        raise Invalid(f"There is no kind of connection called {kind!r}. The kinds are {', '.join(REMOTES)}.")
     if (connection := find_connection(db, user_key, kind)) is None:
         raise NotFound(f"This listener has no {kind} connection. `segue connect {kind}` makes one.")
     return connection
 
 
-def is_trusted(caller: Caller, kind: ConnectionKind, url: str) -> bool:
+def is_trusted(caller: Caller, kind: str, url: str) -> bool:
     """Whether a connection may reach a private address: only where an admin has chosen that very one."""
     chosen = exists().where(connections.c.kind == kind, connections.c.url == url, connections.c.trusted)
     with reading() as db:
@@ -62,23 +66,25 @@ def is_trusted(caller: Caller, kind: ConnectionKind, url: str) -> bool:
 def save_connection(
     db: Connection,
     user_key: int,
-    kind: ConnectionKind,
+    kind: str,
     *,
     url: str,
     username: str | None,
     credential: Mapping[str, str],
     trusted: bool,
+    options: Mapping[str, Any] | None = None,
 ) -> None:
     _cancel_jobs(db, user_key, kind)
-    row: dict[str, Any] = {"url": url, "username": username, "trusted": trusted}
+    row: dict[str, Any] = {"url": url, "username": username, "trusted": trusted, "options": options}
     row["credential"] = encrypt(orjson.dumps(credential).decode())
     row |= {"error": None, "down": False, "failures": 0, "succeeded_at": None, "due_at": None}
     upsert_row(db, connections, row | {"user_key": user_key, "kind": kind}, update=row)
 
 
-def delete_connection(db: Connection, user_key: int, kind: ConnectionKind) -> None:
-    get_connection(db, user_key, kind)
+def delete_connection(db: Connection, user_key: int, kind: str) -> None:
+    connection = get_connection(db, user_key, kind)
     _cancel_jobs(db, user_key, kind)
+    REMOTES[kind].forget(db, connection)
     db.execute(delete(connections).where(is_connection(user_key, kind)))
 
 
@@ -87,15 +93,15 @@ def credential_of(connection: Record) -> dict[str, str]:
     return credential
 
 
-def start_job(db: Connection, user_key: int, kind: ConnectionKind, *, asked: bool = False) -> Record:
+def start_job(db: Connection, user_key: int, kind: str, *, asked: bool = False) -> Record:
     """`asked` tells a user's own request, which does everything, from a run that does only what is due."""
     params = {"user": user_key, "kind": kind, "asked": asked}
     return enqueue(db, REMOTES[kind].job, params, user_key=user_key, once=True)
 
 
-def open_jobs(db: Connection, user_key: int, kind: ConnectionKind) -> list[Record]:
+def open_jobs(db: Connection, user_key: int, kind: str) -> list[Record]:
     query = select(jobs).where(jobs.c.user_key == user_key, jobs.c.kind == REMOTES[kind].job.name, is_open)
-    return list(db.execute(query.order_by(jobs.c.id)))
+    return [job for job in db.execute(query.order_by(jobs.c.id)) if job.params["kind"] == kind]
 
 
 def take_turn(job: Job) -> Record:
@@ -127,6 +133,6 @@ def note_failed_job(db: Connection, job: Record) -> None:
         note_failure(db, connection, job.error or connection.error, wait_s=longest_s if cancelled else 0)
 
 
-def _cancel_jobs(db: Connection, user_key: int, kind: ConnectionKind) -> None:
+def _cancel_jobs(db: Connection, user_key: int, kind: str) -> None:
     for job in open_jobs(db, user_key, kind):
         cancel(db, job)

@@ -1,6 +1,6 @@
 from sqlalchemy import BigInteger, Column, Double, Table, Text
 
-from segue.db.tables import counter, flag, metadata, policy
+from segue.db.tables import Json, counter, flag, metadata, policy
 
 connections = Table(
     "connections",
@@ -11,6 +11,8 @@ connections = Table(
     Column("username", Text),
     # Encrypted JSON.
     Column("credential", Text, nullable=False),
+    # Whatever else its kind needs that is no secret.
+    Column("options", Json),
     # An admin chose this address, so it may be a private one.
     flag("trusted"),
     Column("error", Text),

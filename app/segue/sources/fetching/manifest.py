@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Text, exists, func, select, type_coerce, update
 
 from segue.db.tables import Record, songs
-from segue.library.analysis.state import record_failure
+from segue.library.analysis.state import drop_unheard_audio, record_failure
 from segue.sources.fetching.tables import clips
 
 # All that a provider goes by. When it changes, the provider is asked again.
@@ -32,8 +32,7 @@ def settle(db: Connection, params: dict[str, Any], state: str, reason: str | Non
     entry = (clips.c.song_key == params["song"], clips.c.provider == provider, clips.c.track == track)
     db.execute(update(clips).where(*entry).values(state=state, reason=reason, at=time.time()))
     if reason:
-        song = update(songs).where(songs.c.key == params["song"], songs.c.audio == params["audio"])
-        db.execute(song.where(songs.c.analysed_by.is_(None)).values(audio=None, analysis="none"))
+        drop_unheard_audio(db, params)
 
 
 def record_failed_clip(db: Connection, job: Record) -> None:

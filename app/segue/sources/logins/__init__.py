@@ -1,1 +1,1 @@
-"""Every kind of connection in one place: the routes that manage them, and what they add to the service."""
+"""Every kind of connection in one place: the routes that they share, and what they add to the service."""

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -14,7 +14,7 @@ from segue.db.dialect import among
 from segue.db.tables import Record
 from segue.db.transactions import reading
 from segue.jobs.running import Job, Later
-from segue.sources.connections.http import Away, read_object, request
+from segue.sources.connections.http import Away, quoted, read_object, request
 from segue.sources.connections.service import credential_of, note_failure, take_turn, update_connection
 from segue.sources.scrobbles.tables import relay_queue
 
@@ -24,15 +24,22 @@ LISTENS_AT_A_TIME = 100
 
 
 class TokenRefused(Invalid):
-    def __init__(self, url: str) -> None:
-        super().__init__(f"{url} does not accept this token. Copy it from your ListenBrainz settings again.")
+    def __init__(self, url: str, token: str, reply: Mapping[str, Any]) -> None:
+        # The token may be right: an unverified email address and a paused account are refused alike.
+        reason = reply.get("error")
+        advice = (
+            f"It says {quoted(reason, [token])}"
+            if reason
+            else "Copy it from your ListenBrainz settings again"
+        )
+        super().__init__(f"{url} does not accept this token. {advice}.")
 
 
 def check_token(url: str, token: str, *, trusted: bool) -> str | None:
     """The name of the token's user."""
-    status, reply = _call(url, "/1/validate-token", token, trusted=trusted)
+    status, reply = call(url, "/1/validate-token", token, trusted=trusted)
     if status == 401 or reply.get("valid") is False:
-        raise TokenRefused(url)
+        raise TokenRefused(url, token, reply)
     if reply.get("valid") is not True:
         raise _not_listenbrainz(url, status)
     name = reply.get("user_name")
@@ -42,9 +49,14 @@ def check_token(url: str, token: str, *, trusted: bool) -> str | None:
 def relay(job: Job) -> dict[str, Any]:
     """An outage is no failure of the job: the connection shows it, and a later job carries on."""
     connection, outcomes = take_turn(job), Counter(sent=0, refused=0)
+    username = connection.username
     try:
         while batch := _next_batch(connection.user_key):
             _deliver(job, connection, batch, outcomes)
+        # With nothing to send, only this can show that the fault has passed.
+        if connection.error and not outcomes.total():
+            token = credential_of(connection)["token"]
+            username = check_token(connection.url, token, trusted=connection.trusted)
     except (Away, TokenRefused) as error:
         with job.chunk() as db:
             if isinstance(error, Away):
@@ -53,7 +65,7 @@ def relay(job: Job) -> dict[str, Any]:
                 update_connection(db, connection, error=str(error), due_at=None)
         return {**outcomes, "error": str(error)}
     with job.chunk() as db:
-        update_connection(db, connection, error=None, failures=0, due_at=None)
+        update_connection(db, connection, error=None, failures=0, due_at=None, username=username)
     # One may have been queued just now, with no job of its own because the relay was still failing.
     if connection.error and _next_batch(connection.user_key):
         raise Later
@@ -93,11 +105,11 @@ def _submit(connection: Record, batch: Sequence[Record]) -> bool:
     listen_type = "playing_now" if batch[0].expires_at else "single" if len(batch) == 1 else "import"
     body = orjson.dumps({"listen_type": listen_type, "payload": [row.listen for row in batch]})
     url, token = connection.url, credential_of(connection)["token"]
-    status, reply = _call(
+    status, reply = call(
         url, "/1/submit-listens", token, trusted=connection.trusted, method="POST", content=body
     )
     if status == 401:
-        raise TokenRefused(url)
+        raise TokenRefused(url, token, reply)
     # A proxy's error page or a sign-in portal speaks for no one, and must not make a listen disappear.
     if status == 200 and reply.get("status") == "ok":
         return True
@@ -106,7 +118,7 @@ def _submit(connection: Record, batch: Sequence[Record]) -> bool:
     raise _not_listenbrainz(url, status)
 
 
-def _call(url: str, path: str, token: str, **options: Any) -> tuple[int, dict[str, Any]]:
+def call(url: str, path: str, token: str, **options: Any) -> tuple[int, dict[str, Any]]:
     headers = {"Authorization": f"Token {token}", "Content-Type": "application/json"}
     with request(url, path, headers=headers, **options) as response:
         return response.status_code, read_object(url, response)

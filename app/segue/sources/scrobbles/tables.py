@@ -13,5 +13,5 @@ relay_queue = Table(
     Column("expires_at", Double),
     Index("relay_queue_by_user", "user_key", "key"),
     sqlite_autoincrement=True,
-    info=policy(in_backup=False, personal=True),
+    info=policy(in_backup=True, personal=True),
 )

@@ -1,25 +1,30 @@
 """Play counts, stars and ratings, from a listener's tracks to their row for each song."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, case, select
+from sqlalchemy import Connection, case, exists, func, select
 
+from segue.core.units import DAY_S
 from segue.db.dialect import upsert
-from segue.db.tables import Record, plays
+from segue.db.tables import Record, listens, plays
 from segue.library.listeners.service import touch_users
 from segue.library.listeners.totals import later
 from segue.library.songs.service import mark_played
-from segue.sources.servers.subsonic.library import Track
+from segue.sources.servers.protocol import SERVERS
 from segue.sources.servers.tables import links
+from segue.sources.servers.tracks import Track
+
+# A listener who has scrobbled this lately is taken to scrobble all that they hear.
+SCROBBLED_WITHIN_S = 14 * DAY_S
 
 
 @dataclass
 class Activity:
-    """What the server says of one song, over all its copies there."""
+    """What the listener's servers say of one song, over all its copies there."""
 
     song_key: int = 0
     plays: int = 0
@@ -37,26 +42,39 @@ class Activity:
         return bool(self.changed or rerated or self.plays > row.synced or self.played_at > row.last_played)
 
 
-def new_activity(db: Connection, user_key: int, tracks: Sequence[Track]) -> list[Activity]:
-    linked = {row.remote_id: row for row in db.execute(select(links).where(links.c.user_key == user_key))}
+def new_activity(db: Connection, connection: Record, tracks: Sequence[Track]) -> list[Activity]:
+    user_key = connection.user_key
+    every_link = db.execute(select(links).where(links.c.user_key == user_key)).all()
+    linked = {link.remote_id: link for link in every_link if link.kind == connection.kind}
     stored = {row.song_key: row for row in db.execute(select(plays).where(plays.c.user_key == user_key))}
+    scrobbles = _scrobbles_by_song(db, user_key) if SERVERS[connection.kind].counts_skips else None
     by_song: dict[int, Activity] = defaultdict(Activity)
     for track in tracks:
         link = linked[track.remote_id]
         song = by_song[link.song_key]
         song.song_key = link.song_key
+        if scrobbles is not None and track.plays > link.plays:
+            # The link keeps the count from before the scrobbles. Of the starts since, they tell the plays.
+            heard = min(track.plays - link.plays, scrobbles[link.song_key])
+            scrobbles[link.song_key] -= heard
+            song.plays += heard
+            track = replace(track, plays=link.plays, played_at=0)
         song.plays += track.plays
-        # Plain Subsonic gives no times, but a count that has risen was played since the last sync.
+        # Some servers give no times, but a count that has risen was played since the last sync.
         just_played = not track.played_at and track.plays > link.plays
         song.played_at = max(song.played_at, int(time.time()) if just_played else track.played_at)
         song.rating = max(song.rating, track.rating)
         song.rating_withdrawn |= link.rating > 0 and not track.rating
         if (track.plays, track.rating) != (link.plays, link.rating):
             song.changed.append(track)
+    for link in every_link:
+        if link.kind != connection.kind and (shared := by_song.get(link.song_key)) and not link.missed:
+            shared.plays, shared.rating = shared.plays + link.plays, max(shared.rating, link.rating)
     return [song for key, song in sorted(by_song.items()) if song.differs_from(stored.get(key))]
 
 
-def save_activity(db: Connection, user_key: int, batch: Sequence[Activity]) -> None:
+def save_activity(db: Connection, connection: Record, batch: Sequence[Activity]) -> None:
+    user_key = connection.user_key
     for rated in (True, False):
         some = [song for song in batch if bool(song.rating or song.rating_withdrawn) == rated]
         columns: dict[str, list[Any]] = {
@@ -70,11 +88,21 @@ def save_activity(db: Connection, user_key: int, batch: Sequence[Activity]) -> N
         upsert(db, plays, columns, update=_counts_and_rating if rated else _counts)
     changed = [(song.song_key, track) for song in batch for track in song.changed]
     columns = {"user_key": [user_key] * len(changed), "song_key": [key for key, _ in changed]}
+    columns["kind"] = [connection.kind] * len(changed)
     for name in ("remote_id", "fingerprint", "plays", "rating"):
         columns[name] = [getattr(track, name) for _, track in changed]
     upsert(db, links, columns, update=("plays", "rating"))
     mark_played(db, [song.song_key for song in batch if song.plays])
     touch_users(db, [user_key])
+
+
+def _scrobbles_by_song(db: Connection, user_key: int) -> Counter[int] | None:
+    """None for a listener who does not scrobble."""
+    scrobbled = listens.c.user_key == user_key, listens.c.source.startswith("scrobble"), ~listens.c.skipped
+    if not db.scalar(select(exists().where(*scrobbled, listens.c.at > time.time() - SCROBBLED_WITHIN_S))):
+        return None
+    counts = select(listens.c.song_key, func.count()).where(*scrobbled).group_by(listens.c.song_key)
+    return Counter(dict(db.execute(counts).all()))
 
 
 def _counts(incoming: Any) -> dict[str, Any]:

@@ -5,20 +5,19 @@ from collections.abc import Collection, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, case, select, update
+from sqlalchemy import Connection, case, select
 
 from segue.db.dialect import among, upsert
 from segue.db.tables import Record, songs
+from segue.library.analysis.state import mark_unanalysed
 from segue.library.ingest.saving import save_songs
 from segue.library.listeners.matches import SAME_LENGTH_S
 from segue.library.songs.matching import recording_key
 from segue.sources.connections.tables import connections
-from segue.sources.servers.subsonic.library import Track
+from segue.sources.servers.service import audio_of
 from segue.sources.servers.tables import links
+from segue.sources.servers.tracks import Track
 
-OWN_ID = "subsonic:"
-# It names no track, so that a song need not be analysed again when the server's ids change.
-AUDIO = "subsonic:library"
 # A whole song is better than a provider's clip of it.
 CLIPS = ("deezer:", "7digital:")
 DESCRIPTION = ("artist", "title", "album", "mbid", "duration_s", "released")
@@ -46,21 +45,25 @@ class EarlierLinks:
         """The song that had this id and length. The id alone will not do: servers that number their tracks
         give it to another song when they start afresh."""
         link = self.by_id.get(track.remote_id)
-        if link is None or link.fingerprint in self._listed or not track.duration_s:
+        if link is None or link.fingerprint in self._listed or not track.tags.get("duration_s"):
             return None
-        return link.song_key if link.duration_s == track.duration_s else None
+        return link.song_key if link.duration_s == track.tags.get("duration_s") else None
 
 
 class Candidates:
     """The songs, deleted ones too, that some tracks might be."""
 
-    def __init__(self, db: Connection, tracks: Sequence[Track], keys: Collection[int]) -> None:
+    def __init__(self, db: Connection, tracks: Sequence[Track], keys: Collection[int], kind: str) -> None:
+        self._kind = kind
         self._having: dict[tuple[str, Any], list[Song]] = defaultdict(list)
         wanted: dict[str, set[Any]] = {
             "key": set(keys),
-            "id": {OWN_ID + track.fingerprint for track in tracks},
-            "mbid": {track.mbid for track in tracks} - {None},
-            "recording": {recording_key(track.artist, track.title) for track in tracks} - {None},
+            "id": {f"{kind}:{track.fingerprint}" for track in tracks},
+            "mbid": {track.tags.get("mbid") for track in tracks} - {None},
+            "recording": {
+                recording_key(track.tags.get("artist"), track.tags.get("title")) for track in tracks
+            }
+            - {None},
         }
         columns = select(*songs.c[*wanted, "audio", "hidden", "missing", "deleted"], *songs.c[DESCRIPTION])
         found: dict[int, Song] = {}
@@ -80,16 +83,22 @@ class Candidates:
         return next(iter(self._having[name, value]), None)
 
     def copy_of(self, track: Track) -> Song | None:
-        namesakes = self._having["recording", recording_key(track.artist, track.title)]
-        copies = self._having["mbid", track.mbid] or [song for song in namesakes if _could_be(song, track)]
+        namesakes = self._having[
+            "recording", recording_key(track.tags.get("artist"), track.tags.get("title"))
+        ]
+        copies = self._having["mbid", track.tags.get("mbid")] or [
+            song for song in namesakes if _could_be(song, track)
+        ]
         alike = [song for song in copies if _same_length(song, track)]
-        return next(iter(alike or copies), None) or self.first("id", OWN_ID + track.fingerprint)
+        return next(iter(alike or copies), None) or self.first("id", f"{self._kind}:{track.fingerprint}")
 
 
 def link_tracks(db: Connection, connection: Record, tracks: Sequence[Track], earlier: EarlierLinks) -> int:
     """Link each track to its song, and say how many songs had to be made."""
     retagged = set(filter(None, map(earlier.retagged, tracks)))
-    candidates = Candidates(db, tracks, retagged.union(filter(None, map(earlier.same_tags, tracks))))
+    candidates = Candidates(
+        db, tracks, retagged.union(filter(None, map(earlier.same_tags, tracks))), connection.kind
+    )
     # No server may rename a song that another server also has.
     renamable = retagged - _on_other_servers(db, connection.url, retagged)
     chosen, changes, added = list[Song](), list[dict[str, Any]](), 0
@@ -100,23 +109,25 @@ def link_tracks(db: Connection, connection: Record, tracks: Sequence[Track], ear
             or candidates.first("key", earlier.retagged(track))
         )
         if song is None:
-            song, added = _new_song(track), added + 1
+            song, added = _new_song(track, connection.kind), added + 1
             candidates.add(song)
             changes.append({name: song[name] for name in ("id", "audio", *DESCRIPTION)})
         # Saving a deleted song would revive it.
         elif not song["deleted"]:
             renamed = song["key"] in renamable and song["key"] == earlier.retagged(track)
-            changes.append(_update(song, track, retagged=renamed))
+            changes.append(_update(song, track, connection.kind, retagged=renamed))
         chosen.append(song)
     keys = save_songs(db, changes).keys
     new_audio = among(db, songs.c.key, [keys[change["id"]] for change in changes if "audio" in change])
-    db.execute(update(songs).where(new_audio).values(analysis="none", analysis_error=None))
+    mark_unanalysed(db, new_audio)
     columns: dict[str, list[Any]] = {
         "user_key": [connection.user_key] * len(tracks),
         "song_key": [song["key"] or keys[song["id"]] for song in chosen],
         "missed": [0] * len(tracks),
+        "kind": [connection.kind] * len(tracks),
+        "duration_s": [track.tags.get("duration_s") for track in tracks],
     }
-    for name in ("remote_id", "fingerprint", "duration_s", "plays", "rating"):
+    for name in ("remote_id", "fingerprint", "plays", "rating"):
         columns[name] = [getattr(track, name) for track in tracks]
     upsert(db, links, columns, update=_relinked)
     return added
@@ -131,42 +142,45 @@ def _relinked(incoming: Any) -> dict[str, Any]:
 
 def _on_other_servers(db: Connection, url: str, keys: Collection[int]) -> set[int]:
     query = select(links.c.song_key).join(connections, connections.c.user_key == links.c.user_key)
-    elsewhere = (connections.c.kind == "subsonic", connections.c.url != url)
+    elsewhere = (connections.c.kind == links.c.kind, connections.c.url != url)
     return set(db.scalars(query.where(among(db, links.c.song_key, keys), *elsewhere)))
 
 
 def _could_be(song: Mapping[str, Any], track: Track) -> bool:
     """An artist may give several songs one title; their MBIDs or lengths tell them apart."""
-    if song["mbid"] and track.mbid:
-        return bool(song["mbid"] == track.mbid)
-    return not (song["duration_s"] and track.duration_s) or _same_length(song, track)
+    if song["mbid"] and track.tags.get("mbid"):
+        return bool(song["mbid"] == track.tags.get("mbid"))
+    return not (song["duration_s"] and track.tags.get("duration_s")) or _same_length(song, track)
 
 
 def _same_length(song: Mapping[str, Any], track: Track) -> bool:
-    return bool(track.duration_s and abs((song["duration_s"] or 0) - track.duration_s) <= SAME_LENGTH_S)
+    return bool(
+        "duration_s" in track.tags
+        and abs((song["duration_s"] or 0) - track.tags["duration_s"]) <= SAME_LENGTH_S
+    )
 
 
-def _new_song(track: Track) -> Song:
-    song: Song = {name: getattr(track, name) for name in DESCRIPTION}
+def _new_song(track: Track, kind: str) -> Song:
+    song: Song = {name: track.tags.get(name) for name in DESCRIPTION}
     song |= {
         "key": None,
-        "id": OWN_ID + track.fingerprint,
-        "audio": AUDIO,
+        "id": f"{kind}:{track.fingerprint}",
+        "audio": audio_of(kind),
         "missing": False,
         "deleted": False,
     }
-    return song | {"recording": recording_key(track.artist, track.title)}
+    return song | {"recording": recording_key(track.tags.get("artist"), track.tags.get("title"))}
 
 
-def _update(song: Song, track: Track, *, retagged: bool) -> dict[str, Any]:
+def _update(song: Song, track: Track, kind: str, *, retagged: bool) -> dict[str, Any]:
     """What the track adds to the song. Only a song that came from a server follows a change of its tags."""
-    follows = retagged and song["id"].startswith(OWN_ID) and song["audio"] == AUDIO
+    follows = retagged and song["id"].startswith(f"{kind}:") and song["audio"] == audio_of(kind)
     change = {
-        name: value for name in DESCRIPTION if (value := getattr(track, name)) and (follows or not song[name])
+        name: value for name in DESCRIPTION if (value := track.tags.get(name)) and (follows or not song[name])
     }
     if song["audio"] is None or song["audio"].startswith(CLIPS):
-        change["audio"] = AUDIO
+        change["audio"] = audio_of(kind)
     song |= change
-    if song["audio"] == AUDIO:
+    if song["audio"] == audio_of(kind):
         change["missing"] = False
     return change | {"id": song["id"]}

@@ -1,28 +1,81 @@
-"""What the rest of Segue needs to know of a listener's server."""
+"""Listeners' connections to music servers, and which songs those servers have."""
 
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Select, Table, and_, delete, exists, or_, select, update
 
 from segue.db.counting import count
-from segue.db.tables import Record
-from segue.sources.connections.service import find_connection, start_job
+from segue.db.tables import Record, songs
+from segue.db.transactions import writing
+from segue.library.listeners.service import ensure_users
+from segue.sources.connections.service import Remote, find_connection, save_connection, start_job
 from segue.sources.connections.tables import connections
-from segue.sources.servers.tables import links
+from segue.sources.servers.jobs import SYNC
+from segue.sources.servers.protocol import SERVERS, MusicServer
+from segue.sources.servers.tables import links, server_artists
 
 
-def songs_on_server(user_key: int) -> Select[int]:
+def remote_for(server: type[MusicServer]) -> Remote:
+    return Remote(server.kind, SYNC, first_pause_s=30, longest_pause_s=3600, facts=_facts, forget=_forget)
+
+
+def connect(user: str, server: MusicServer) -> Record:
+    """Check the login, keep it, and return the job of its first sync."""
+    server.sign_in()
+    with writing() as db:
+        user_key = ensure_users(db, [user])[user]
+        before = find_connection(db, user_key, server.kind)
+        if before is None or before.url != server.url:
+            # At another address the same ids may mean other songs, so none is used until it is listed again.
+            db.execute(
+                update(links)
+                .where(links.c.user_key == user_key, links.c.kind == server.kind)
+                .values(missed=1)
+            )
+        save_connection(db, user_key, server.kind, **vars(server))
+        return start_job(db, user_key, server.kind, asked=True)
+
+
+def of(table: Table, connection: Record) -> ColumnElement[bool]:
+    """The rows that belong to a connection."""
+    return and_(table.c.user_key == connection.user_key, table.c.kind == connection.kind)
+
+
+def audio_of(kind: str) -> str:
+    """It names no track, so that a song need not be analysed again when the server's ids change."""
+    return f"{kind}:library"
+
+
+def has_server_audio() -> ColumnElement[bool]:
+    return songs.c.audio.in_(map(audio_of, SERVERS))
+
+
+def is_only_on_servers() -> ColumnElement[bool]:
+    """The songs that a server brought, and that have no other audio."""
+    return has_server_audio() & or_(*(songs.c.id.startswith(f"{kind}:") for kind in SERVERS))
+
+
+def songs_on_servers(user_key: int) -> Select[int]:
     return select(links.c.song_key).where(links.c.user_key == user_key, links.c.missed == 0)
 
 
-def song_keys_on_server(db: Connection, user_key: int) -> list[int]:
-    return list(db.scalars(songs_on_server(user_key)))
+def song_keys_on_servers(db: Connection, user_key: int) -> list[int]:
+    return list(db.scalars(songs_on_servers(user_key)))
+
+
+def songs_of_others(db: Connection, user_key: int) -> list[int]:
+    """The songs that only other listeners' servers have."""
+    theirs = links.alias()
+    mine = exists().where(links.c.song_key == songs.c.key, links.c.user_key == user_key)
+    linked = select(theirs.c.song_key).where(theirs.c.user_key != user_key)
+    return list(db.scalars(select(songs.c.key).where(songs.c.key.in_(linked), is_only_on_servers(), ~mine)))
 
 
 def links_in_reach() -> Select[*tuple[Any, ...]]:
     """Links, each with its connection. A server that is down is left alone, not waited for song by song."""
-    query = select(connections, links.c.remote_id).join(links, links.c.user_key == connections.c.user_key)
-    return query.where(connections.c.kind == "subsonic", ~connections.c.down, links.c.missed == 0)
+    same = (links.c.user_key == connections.c.user_key) & (links.c.kind == connections.c.kind)
+    query = select(connections, links.c.remote_id).join(links, same)
+    return query.where(~connections.c.down, links.c.missed == 0)
 
 
 def copies_of(db: Connection, song_key: int) -> list[Record]:
@@ -31,20 +84,18 @@ def copies_of(db: Connection, song_key: int) -> list[Record]:
     return list(db.execute(query.order_by(connections.c.trusted.desc(), connections.c.user_key)))
 
 
-def count_tracks(db: Connection, user_key: int) -> int:
-    return count(db, songs_on_server(user_key))
-
-
 def update_playlists(db: Connection, user_key: int) -> None:
-    """Have the listener's playlists follow their mixes, if they have a server."""
-    if find_connection(db, user_key, "subsonic"):
-        start_job(db, user_key, "subsonic")
+    """Have the playlists on the listener's servers follow their mixes."""
+    for kind in SERVERS:
+        if find_connection(db, user_key, kind):
+            start_job(db, user_key, kind)
 
 
-def doubt_links(db: Connection, user_key: int) -> None:
-    """At another address the same ids may mean other songs, so none is used until it is listed again."""
-    db.execute(update(links).where(links.c.user_key == user_key).values(missed=1))
+def _facts(db: Connection, connection: Record) -> dict[str, Any]:
+    return {"songs": count(db, songs_on_servers(connection.user_key).where(of(links, connection)))}
 
 
-def forget_links(db: Connection, user_key: int) -> None:
-    db.execute(delete(links).where(links.c.user_key == user_key))
+def _forget(db: Connection, connection: Record) -> None:
+    """Its playlists are remembered, so that connecting again makes none twice."""
+    for table in (links, server_artists):
+        db.execute(delete(table).where(of(table, connection)))

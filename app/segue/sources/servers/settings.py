@@ -1,14 +1,19 @@
 from functools import cache
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 from segue.core.settings import EnvironmentSettings
 
 
-class SubsonicSettings(EnvironmentSettings):
-    subsonic_sync_s: float = Field(default=3600, gt=0)
+class ServerSettings(EnvironmentSettings):
+    sync_s: float = Field(
+        default=3600, gt=0, validation_alias=AliasChoices("SEGUE_SERVER_SYNC_S", "SEGUE_SUBSONIC_SYNC_S")
+    )
 
 
 @cache
-def get_subsonic_settings() -> SubsonicSettings:
-    return SubsonicSettings()
+def get_server_settings() -> ServerSettings:
+    return ServerSettings()
+
+
+get_subsonic_settings = get_server_settings

@@ -2,27 +2,23 @@
 
 import hashlib
 import secrets
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any
 from xml.etree import ElementTree
 
 import httpx
+from more_itertools import sliced
 
 from segue.core.errors import Invalid
-from segue.core.settings import get_settings
 from segue.core.units import MEGABYTE
-from segue.db.tables import Record
 from segue.formats.histories.fields import part
-from segue.sources.connections.http import Away, read_body, read_object, request
-from segue.sources.connections.service import credential_of
+from segue.sources.connections.http import Away, patiently, quoted, read_body, read_object, request
+from segue.sources.servers.protocol import MusicServer, Playlist, Refused
+from segue.sources.servers.subsonic.library import read_tracks
+from segue.sources.servers.tracks import PAGE, CannotPage, Entry, Track, as_id, objects, pages_of
 
-Result = TypeVar("Result")
-
-MISSING_PARAMETER, CLIENT_TOO_NEW, NO_TOKENS, NO_SUCH_AUTH, NOT_ALLOWED, NOT_FOUND = 10, 30, 41, 42, 50, 70
+MISSING_PARAMETER, CLIENT_TOO_NEW, NO_TOKENS, NO_SUCH_AUTH, NOT_ALLOWED = 10, 30, 41, 42, 50
 LOGIN_ERRORS = {
     40: "does not accept this username and password",
     NO_TOKENS: "does not accept this way of signing in",
@@ -30,13 +26,11 @@ LOGIN_ERRORS = {
     44: "does not accept this API key",
 }
 VERSION = "1.16.1"
-# Before each further try of a call that only reads. A longer outage is left to the next sync.
-PAUSES_S = (0.2, 1)
-LONGEST_WAIT_S = 15
-LONGEST_DOWNLOAD_S = 480
+# The ids go in the query, and proxies commonly stop at 8 kB.
+IDS_A_CALL = 50
 
 
-class Refused(Invalid):
+class Failure(Refused):
     """The server's own error, which it sends with HTTP 200."""
 
     def __init__(self, message: str, code: int, version: str) -> None:
@@ -44,25 +38,18 @@ class Refused(Invalid):
         self.code, self.version = code, version
 
 
-@dataclass
-class Subsonic:
-    url: str
-    username: str | None
-    # `api_key`; or `password`, with `plain` where the server takes no tokens. `version` for an older server.
-    credential: Mapping[str, str] = field(repr=False)
-    trusted: bool
+class Subsonic(MusicServer):
+    """`credential` has `api_key`; or `password`, with `plain` where the server takes no tokens. It has
+    `version` for an older server."""
 
-    @classmethod
-    def of(cls, connection: Record) -> Self:
-        return cls(connection.url, connection.username, credential_of(connection), connection.trusted)
+    kind = "subsonic"
 
     def sign_in(self) -> None:
-        """Check the login, and settle in `credential` how this server wants to be called."""
         while True:
             try:
-                self.write("ping")
+                self.ping()
                 return
-            except Refused as refusal:
+            except Failure as refusal:
                 # Supysonic knows nothing of tokens, and only says that the password is missing.
                 wants_password = refusal.code in (MISSING_PARAMETER, NO_TOKENS, NO_SUCH_AUTH)
                 if refusal.code == CLIENT_TOO_NEW and "version" not in self.credential:
@@ -74,42 +61,88 @@ class Subsonic:
                 else:
                     raise
 
-    def answers(self) -> bool:
+    def ping(self) -> None:
+        self._write("ping")
+
+    def tracks(self) -> Iterator[Sequence[Track]]:
+        found = False
         try:
-            self.write("ping")
-        except (Away, Refused):
-            return False
-        return True
+            for page in pages_of(self.url, self._songs_at, "id"):
+                found = True
+                yield read_tracks(page)
+        except (Failure, CannotPage) as error:
+            if isinstance(error, Failure) and error.code in LOGIN_ERRORS:
+                raise
+            found = False
+        # Only OpenSubsonic promises that an empty search finds everything.
+        if not found:
+            for albums in pages_of(self.url, self._albums_at, "id"):
+                for album in albums:
+                    yield read_tracks(self._list("getAlbum", "album", "song", id=as_id(album.get("id"))))
 
-    def read(self, method: str, **params: Any) -> dict[str, Any]:
-        return _patiently(lambda: self.write(method, **params))
+    @contextmanager
+    def open_audio(
+        self, track: str, headers: Mapping[str, str], *, to_play: bool
+    ) -> Iterator[httpx.Response]:
+        with ExitStack() as opened:
+            try:
+                response = opened.enter_context(self._audio("download", headers, id=track))
+            except Failure as refusal:
+                if refusal.code != NOT_ALLOWED:
+                    raise
+                # Only OpenSubsonic promises not to count a stream as a play.
+                if not to_play and self._write("ping").get("openSubsonic") is not True:
+                    raise Invalid(
+                        f"{self.url} allows this login no downloads, and would count a stream as a play. "
+                        "Allow downloads there, then run `segue connect sync`; or scan its music folder."
+                    ) from None
+                response = opened.enter_context(self._audio("stream", headers, id=track, format="raw"))
+            yield response
 
-    def write(self, method: str, **params: Any) -> dict[str, Any]:
+    def playlists(self) -> list[Playlist]:
+        # The listing also holds other people's public playlists, which an admin's login could change.
+        me = self.username and self.username.casefold()
+        return [
+            Playlist(playlist_id, str(found.get("name")), str(found.get("comment", "")))
+            for found in self._list("getPlaylists", "playlists", "playlist")
+            if (playlist_id := as_id(found.get("id")))
+            and (not me or str(found.get("owner") or me).casefold() == me)
+        ]
+
+    def create_playlist(self, name: str, tracks: Sequence[str]) -> None:
+        # Supysonic cannot rename a playlist that has never had a song.
+        self._write("createPlaylist", name=name, songId=tracks[:IDS_A_CALL])
+
+    def name_playlist(self, playlist: str, name: str, comment: str) -> None:
+        self._write("updatePlaylist", playlistId=playlist, name=name, comment=comment)
+
+    def playlist_tracks(self, playlist: str) -> list[str]:
+        return [str(entry.get("id")) for entry in self._list("getPlaylist", "playlist", "entry", id=playlist)]
+
+    def fill_playlist(self, playlist: str, tracks: Sequence[str]) -> None:
+        self._write("createPlaylist", playlistId=playlist, songId=tracks[:IDS_A_CALL])
+        for more in sliced(tracks[IDS_A_CALL:], IDS_A_CALL):
+            self._write("updatePlaylist", playlistId=playlist, songIdToAdd=more)
+
+    def delete_playlist(self, playlist: str) -> None:
+        self._write("deletePlaylist", id=playlist)
+
+    def _songs_at(self, offset: int) -> list[Entry]:
+        counts = {"artistCount": 0, "albumCount": 0, "songCount": PAGE}
+        return self._list("search3", "searchResult3", "song", query="", **counts, songOffset=offset)
+
+    def _albums_at(self, offset: int) -> list[Entry]:
+        page = {"type": "alphabeticalByName", "size": PAGE, "offset": offset}
+        return self._list("getAlbumList2", "albumList2", "album", **page)
+
+    def _list(self, method: str, container: str, name: str, /, **params: Any) -> list[Entry]:
+        return objects(part(patiently(lambda: self._write(method, **params)), container).get(name))
+
+    def _write(self, method: str, **params: Any) -> dict[str, Any]:
         """Called only once, since a call whose answer was lost may have taken effect."""
         query = self._query(params)
         with request(self.url, f"/rest/{method}.view", trusted=self.trusted, params=query) as response:
             return self._answer(method, response, query)
-
-    def download(self, remote_id: str, target: Path) -> None:
-        def save() -> None:
-            most_bytes = get_settings().max_audio_mb * MEGABYTE
-            with self.open_audio(remote_id, {}) as response, target.open("wb") as file:
-                body = read_body(self.url, response, most_bytes=most_bytes, most_s=LONGEST_DOWNLOAD_S)
-                file.writelines(body)
-
-        _patiently(save)
-
-    @contextmanager
-    def open_audio(self, remote_id: str, headers: Mapping[str, str]) -> Iterator[httpx.Response]:
-        with ExitStack() as opened:
-            try:
-                response = opened.enter_context(self._audio("download", headers, id=remote_id))
-            except Refused as refusal:
-                if refusal.code != NOT_ALLOWED:
-                    raise
-                # Only where downloads are turned off, since some servers count a stream as a play.
-                response = opened.enter_context(self._audio("stream", headers, id=remote_id, format="raw"))
-            yield response
 
     @contextmanager
     def _audio(self, method: str, headers: Mapping[str, str], **params: Any) -> Iterator[httpx.Response]:
@@ -145,28 +178,21 @@ class Subsonic:
             raise self._refusal(method, answer, query)
         return answer
 
-    def _refusal(self, method: str, answer: Mapping[str, Any], query: Mapping[str, Any]) -> Refused:
+    def _refusal(self, method: str, answer: Mapping[str, Any], query: Mapping[str, Any]) -> Failure:
         error, version = part(answer, "error"), str(answer.get("version"))[:20]
         stated = str(error.get("code"))[:9]
         code = int(stated) if stated.isdecimal() else 0
         if code in LOGIN_ERRORS:
-            return Refused(f"{self.url} {LOGIN_ERRORS[code]}.", code, version)
-        words = str(error.get("message", ""))
-        # Some servers quote the request.
+            return Failure(f"{self.url} {LOGIN_ERRORS[code]}.", code, version)
         sent = [query[name].removeprefix("enc:") for name in ("p", "t") if name in query]
-        for secret in (*sent, self.credential.get("api_key") or self.credential["password"]):
-            words = words.replace(secret, "***")
-        return Refused(f"{self.url} refused {method} with error {code}: {words[:200]!r}.", code, version)
+        words = quoted(
+            error.get("message", ""), [*sent, self.credential.get("api_key") or self.credential["password"]]
+        )
+        return Failure(f"{self.url} refused {method} with error {code}: {words}.", code, version)
 
 
 def token(password: str, salt: str) -> str:
     return hashlib.md5((password + salt).encode(), usedforsecurity=False).hexdigest()
-
-
-def entries(answer: Mapping[str, Any], container: str, name: str) -> list[dict[str, Any]]:
-    """A list in an answer. Servers leave out an empty one, and old ones send a single item bare."""
-    found = part(answer, container).get(name)
-    return [item for item in (found if isinstance(found, list) else [found]) if isinstance(item, dict)]
 
 
 def _xml_answer(url: str, response: httpx.Response) -> dict[str, Any]:
@@ -176,14 +202,3 @@ def _xml_answer(url: str, response: httpx.Response) -> dict[str, Any]:
     except ElementTree.ParseError:
         error = None
     return {"error": {} if error is None else error.attrib}
-
-
-def _patiently(call: Callable[[], Result]) -> Result:
-    for pause_s in PAUSES_S:
-        try:
-            return call()
-        except Away as error:
-            if error.wait_s > LONGEST_WAIT_S:
-                raise
-            time.sleep(max(pause_s, error.wait_s))
-    return call()

@@ -1,0 +1,1 @@
+"""Jellyfin, from version 10.9."""
