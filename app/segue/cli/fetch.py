@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from segue.cli.client import Client
-from segue.cli.output import AsJson, print_facts, print_json, print_records
+from segue.cli.output import AsJson, print_json, print_records, print_result
 
 
 def fetch(
@@ -19,10 +19,7 @@ def fetch(
         _list_manifest(client, as_json)
         return
     job = client.finish(client.call("POST", "/fetches", json={"again": again}), "Fetching")
-    if as_json:
-        print_json(job)
-    else:
-        print_facts(job["result"])
+    print_result(job, as_json)
 
 
 def _list_manifest(client: Client, as_json: bool) -> None:

@@ -112,6 +112,7 @@ def take_turn(job: Job) -> Record:
 
 
 def update_connection(db: Connection, connection: Record, **changes: Any) -> None:
+    changes["updated_at"] = time.time()
     db.execute(update(connections).where(is_connection(connection.user_key, connection.kind)), changes)
 
 

@@ -23,5 +23,6 @@ connections = Table(
     Column("succeeded_at", Double),
     # When its job should next run. Empty while there is nothing to do, or no use in trying.
     Column("due_at", Double),
+    Column("updated_at", Double),
     info=policy(in_backup=False, personal=True),
 )

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, exists, select
 
+from segue.core.clock import SKEW_S
 from segue.core.units import DAY_S, HOUR_S
 from segue.db.tables import Record, songs, state
 from segue.db.transactions import reading, writing
@@ -45,7 +46,9 @@ def _fetch_for_new_songs(checked: list[Any] | None) -> list[Any] | None:
         moment = [db.scalar(select(state.c.songs_revision)), providers, now // HOUR_S]
         # Starting again at once would undo a cancellation, or press a provider that is down.
         stopped = exists().where(
-            jobs.c.state.in_(("failed", "cancelled")), is_fetch, jobs.c.finished_at > now - HOUR_S
+            jobs.c.state.in_(("failed", "cancelled")),
+            is_fetch,
+            jobs.c.finished_at.between(now - HOUR_S, now + SKEW_S),
         )
         if moment == checked or any_open(db, is_fetch) or db.scalar(select(stopped)):
             return checked

@@ -10,7 +10,10 @@ from segue.library.analysis.state import drop_unheard_audio, record_failure
 from segue.sources.fetching.tables import clips
 
 # All that a provider goes by. When it changes, the provider is asked again.
-question = func.coalesce(songs.c.recording, "") + func.coalesce(type_coerce(songs.c.provider_ids, Text), "")
+_artist, _title, _ids = (
+    func.coalesce(type_coerce(column, Text), "") for column in songs.c["artist", "title", "provider_ids"]
+)
+question = _artist + "|" + _title + "|" + _ids
 
 
 def is_wanted(provider: str, *, failed_before: float, again: bool = False) -> ColumnElement[bool]:

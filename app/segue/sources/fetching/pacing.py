@@ -8,6 +8,7 @@ from email.utils import mktime_tz, parsedate_tz
 import httpx
 from sqlalchemy import Connection, select
 
+from segue.core.clock import SKEW_S
 from segue.core.units import DAY_S
 from segue.db.dialect import upsert_row
 from segue.db.transactions import reading, writing
@@ -67,7 +68,9 @@ def backoff_s(tries: int) -> float:
 
 
 def _next_turn(db: Connection, host: str) -> float:
-    return db.scalar(select(fetch_turns.c.next_at).where(fetch_turns.c.host == host)) or 0.0
+    next_at = db.scalar(select(fetch_turns.c.next_at).where(fetch_turns.c.host == host)) or 0.0
+    # One further off than any pause is from before the clock was set back.
+    return next_at if next_at < time.time() + LONGEST_PAUSE_S + SKEW_S else 0.0
 
 
 def _postpone(db: Connection, host: str, seconds: float) -> None:

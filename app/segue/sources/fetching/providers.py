@@ -3,14 +3,14 @@
 import io
 import re
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 from urllib.parse import urlencode
 
 from oauthlib import oauth1
 from pydantic import BaseModel, ValidationError
 
 from segue.db.tables import Record
-from segue.library.songs.matching import recording_key
+from segue.library.songs.identity import same_recording
 from segue.sources.fetching import pacing
 from segue.sources.fetching.download import download, pause_host
 from segue.sources.fetching.errors import FetchError, NoClip, TryAgain
@@ -65,12 +65,21 @@ class DeezerArtist(BaseModel):
     name: str
 
 
+class DeezerAlbum(BaseModel):
+    title: str | None = None
+
+
 class DeezerTrack(BaseModel):
     id: int
     title: str
     artist: DeezerArtist
     duration: float = 0
+    album: DeezerAlbum = DeezerAlbum()
     preview: str | None = None
+
+    def as_song(self) -> dict[str, Any]:
+        names = {"artist": self.artist.name, "title": self.title, "album": self.album.title}
+        return names | {"duration_s": self.duration}
 
 
 class DeezerSearch(BaseModel):
@@ -105,15 +114,17 @@ class Deezer:
         return self._preview(self._ask(f"track/{track_id}", DeezerTrack))
 
     def _search(self, song: Record) -> DeezerTrack:
-        if not song.recording:
+        if not (song.artist and song.title):
             raise NoClip("Deezer is searched by artist and title, and the song lacks one of them.")
         artist, title = (self.EXTRAS.sub("", name).replace('"', " ") for name in (song.artist, song.title))
-        query = urlencode({"q": f'artist:"{artist}" track:"{title}"'})
-        hits = self._ask(f"search?{query}", DeezerSearch).data
-        same = [hit for hit in hits if recording_key(hit.artist.name, hit.title) == song.recording]
-        if not same:
+        # The search by field misses songs that free text finds.
+        for query in (f'artist:"{artist}" track:"{title}"', f"{artist} {title}"):
+            hits = self._ask(f"search?{urlencode({'q': query})}", DeezerSearch).data
+            if same := [hit for hit in hits if same_recording(hit.as_song(), song._asdict())]:
+                break
+        else:
             nearest = f" The nearest is {hits[0].title!r} by {hits[0].artist.name!r}." if hits else ""
-            raise NoClip(f"Deezer has no track of this artist and title.{nearest}")
+            raise NoClip(f"Deezer has no track of this artist, title and length.{nearest}")
         if song.duration_s:
             same.sort(key=lambda hit: abs(hit.duration - song.duration_s))
         return next((hit for hit in same if hit.preview), same[0])

@@ -1,13 +1,14 @@
 """Checking and storing what players submit."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
 from sqlalchemy import func, select
 
 from segue.core.errors import Invalid, Unauthorized
+from segue.core.values import name_from_tag
 from segue.db.tables import listens
 from segue.db.transactions import writing
 from segue.formats.histories.fields import ListenError, part
@@ -15,6 +16,7 @@ from segue.formats.histories.listenbrainz import parse_listen
 from segue.formats.histories.listens import ParsedListen
 from segue.library.listeners.listens import record_listens
 from segue.library.listeners.service import find_users
+from segue.library.songs.credits import credits_of, part_ids
 from segue.library.songs.matching import fold
 from segue.sources.connections.service import find_connection
 from segue.sources.scrobbles.outbox import outgoing, queue_for_relay
@@ -69,7 +71,9 @@ def store_submission(user: str, user_key: int, submission: Submission, *, relaye
                 queue_for_relay(db, relay, [{"track_metadata": track}], playing_now=True)
             return
         last_key = db.scalar(select(func.max(listens.c.key))) if relay else None
-        record_listens(db, [listen.by(user) for listen, _ in submission.listens])
+        record_listens(
+            db, [_fully_credited(listen, record).by(user) for listen, record in submission.listens]
+        )
         if relay:
             stored = select(listens.c.at, listens.c.title).where(listens.c.key > (last_key or 0))
             new = set(map(tuple, db.execute(stored)))
@@ -79,6 +83,17 @@ def store_submission(user: str, user_key: int, submission: Submission, *, relaye
                 if (listen.at, listen.title) in new
             ]
             queue_for_relay(db, relay, fresh)
+
+
+def _fully_credited(listen: ParsedListen, record: Any) -> ParsedListen:
+    """Players list the artists apart too. That list stands in for a credit that does not name them all."""
+    listed = part(part(record, "track_metadata"), "additional_info").get("artist_names")
+    names = [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
+    joined = name_from_tag(" • ".join(names)) if len(names) > 1 else None
+    stated, all_of_them = (
+        set(part_ids(credits_of({"artist": text}, {}))) for text in (listen.artist, joined)
+    )
+    return listen if all_of_them <= stated else replace(listen, artist=joined or listen.artist)
 
 
 def _source(record: Any) -> str:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, case, exists, func, select
+from sqlalchemy import Connection, case, exists, func, literal, select, update
 
 from segue.core.units import DAY_S
 from segue.db.dialect import upsert
 from segue.db.tables import Record, listens, plays
 from segue.library.listeners.service import touch_users
-from segue.library.listeners.totals import later
+from segue.library.listeners.totals import later, recount
 from segue.library.songs.service import mark_played
 from segue.sources.servers.protocol import SERVERS
 from segue.sources.servers.tables import links
@@ -94,6 +94,18 @@ def save_activity(db: Connection, connection: Record, batch: Sequence[Activity])
     upsert(db, links, columns, update=("plays", "rating"))
     mark_played(db, [song.song_key for song in batch if song.plays])
     touch_users(db, [user_key])
+
+
+def take_back(db: Connection, moved: Sequence[tuple[Record, Track]]) -> None:
+    """Take from a song what came to it through a link whose track has gone to another song."""
+    for link, track in moved:
+        changes: dict[str, Any] = {"synced": later(plays.c.synced - link.plays, literal(0))}
+        changes["last_played"] = case((plays.c.last_played == track.played_at, 0), else_=plays.c.last_played)
+        row = update(plays).where(plays.c.user_key == link.user_key, plays.c.song_key == link.song_key)
+        db.execute(row.values(changes))
+        if link.rating:
+            db.execute(row.where(plays.c.rating_synced).values(rating=0, rating_synced=False))
+    recount(db, {(link.user_key, link.song_key) for link, _ in moved})
 
 
 def _scrobbles_by_song(db: Connection, user_key: int) -> Counter[int] | None:

@@ -6,18 +6,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 
-from sqlalchemy import Connection, delete, exists, select
+from sqlalchemy import delete, exists, select
 
 from segue.core.errors import Invalid
 from segue.core.secrets import encryption_secret
-from segue.db.dialect import among, upsert_row
-from segue.db.tables import Record, songs
+from segue.db.dialect import upsert_row
+from segue.db.tables import Record
 from segue.db.transactions import reading
 from segue.jobs.running import Job
 from segue.recommend.mixes.service import Mix
-from segue.sources.connections.http import Away
 from segue.sources.servers.protocol import MusicServer, Playlist, Refused, server_of
-from segue.sources.servers.service import of
+from segue.sources.servers.service import of, track_ids
 from segue.sources.servers.tables import links, playlists
 
 SUFFIX = " (Segue)"
@@ -31,7 +30,7 @@ def publish(job: Job, connection: Record, user: str, mixes: Sequence[Mix]) -> in
     server = server_of(connection)
     with reading() as db:
         made = {row.mix: row for row in db.execute(select(playlists).where(of(playlists, connection)))}
-        tracks = {mix.id: _track_ids(db, connection, mix.song_ids) for mix in mixes}
+        tracks = {mix.id: list(track_ids(db, of(links, connection), mix.song_ids).values()) for mix in mixes}
         some_gone = db.scalar(select(exists().where(of(links, connection), links.c.missed > 0)))
     wanted = [mix for mix in mixes if tracks[mix.id]]
     if connection.failures or some_gone:
@@ -65,13 +64,6 @@ def publish(job: Job, connection: Record, user: str, mixes: Sequence[Mix]) -> in
     return len(wanted)
 
 
-def _track_ids(db: Connection, connection: Record, song_ids: Sequence[str]) -> list[str]:
-    query = select(songs.c.id, links.c.remote_id).join(links, links.c.song_key == songs.c.key)
-    query = query.where(among(db, songs.c.id, song_ids), of(links, connection), links.c.missed == 0)
-    found = dict(db.execute(query.order_by(links.c.remote_id.desc())).all())
-    return [found[song] for song in song_ids if song in found]
-
-
 def _new_mark(user: str, mix: str) -> str:
     """Particular to this installation too, so that two of them can share a server."""
     return (
@@ -79,16 +71,14 @@ def _new_mark(user: str, mix: str) -> str:
     )
 
 
-def _list(server: MusicServer, made: Mapping[str, Record], tracks: Mapping[str, list[str]]) -> list[Playlist]:
-    try:
-        return server.playlists()
-    except (Away, Refused):
-        # Some servers cannot list playlists while one holds a track that has gone, so ours are mended unseen.
-        for mix, playlist in made.items():
-            if UNIQUE_ID.fullmatch(playlist.remote_id or ""):
-                with suppress(Refused):
-                    server.fill_playlist(playlist.remote_id, tracks.get(mix, []))
-        return server.playlists()
+def _drop_dead_tracks(
+    server: MusicServer, made: Mapping[str, Record], tracks: Mapping[str, list[str]]
+) -> None:
+    """Some servers cannot list playlists while one holds a track that has gone, so ours are mended unseen."""
+    for mix, playlist in made.items():
+        if UNIQUE_ID.fullmatch(playlist.remote_id or ""):
+            with suppress(Refused):
+                server.fill_playlist(playlist.remote_id, tracks.get(mix, []))
 
 
 def _find(

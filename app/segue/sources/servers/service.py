@@ -1,10 +1,12 @@
 """Listeners' connections to music servers, and which songs those servers have."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, Table, and_, delete, exists, or_, select, update
 
 from segue.db.counting import count
+from segue.db.dialect import among
 from segue.db.tables import Record, songs
 from segue.db.transactions import writing
 from segue.library.listeners.service import ensure_users
@@ -13,6 +15,7 @@ from segue.sources.connections.tables import connections
 from segue.sources.servers.jobs import SYNC
 from segue.sources.servers.protocol import SERVERS, MusicServer
 from segue.sources.servers.tables import links, server_artists
+from segue.sources.servers.tracks import Track
 
 
 def remote_for(server: type[MusicServer]) -> Remote:
@@ -46,6 +49,11 @@ def audio_of(kind: str) -> str:
     return f"{kind}:library"
 
 
+def song_id_for(kind: str, track: Track) -> str:
+    """Of the song that is made from a track."""
+    return f"{kind}:{track.fingerprint}"
+
+
 def has_server_audio() -> ColumnElement[bool]:
     return songs.c.audio.in_(map(audio_of, SERVERS))
 
@@ -61,6 +69,20 @@ def songs_on_servers(user_key: int) -> Select[int]:
 
 def song_keys_on_servers(db: Connection, user_key: int) -> list[int]:
     return list(db.scalars(songs_on_servers(user_key)))
+
+
+def track_ids(db: Connection, theirs: ColumnElement[bool], song_ids: Sequence[str]) -> dict[str, str]:
+    """In order, those of these songs that have one of the links `theirs`, each with its track's id."""
+    query = select(songs.c.id, links.c.remote_id, links.c.fingerprint).join(
+        links, links.c.song_key == songs.c.key
+    )
+    rows = db.execute(query.where(among(db, songs.c.id, song_ids), theirs, links.c.missed == 0))
+    # Of several copies, the one that the song was made from comes last, and so is taken.
+    found = {
+        song: track
+        for song, track, _ in sorted(rows, key=lambda row: (row.id.endswith(row.fingerprint), row.remote_id))
+    }
+    return {song: found[song] for song in song_ids if song in found}
 
 
 def songs_of_others(db: Connection, user_key: int) -> list[int]:

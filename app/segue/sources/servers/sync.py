@@ -7,6 +7,7 @@ from typing import Any
 from more_itertools import sliced
 from sqlalchemy import Connection, delete, select
 
+from segue.core.clock import has_passed
 from segue.db.dialect import among, upsert
 from segue.db.tables import Record, songs, users
 from segue.db.transactions import reading
@@ -16,14 +17,15 @@ from segue.sources.connections.http import Away
 from segue.sources.connections.service import get_connection, take_turn, update_connection
 from segue.sources.servers.activity import new_activity, save_activity
 from segue.sources.servers.audio import start_analysis
-from segue.sources.servers.catalogue import EarlierLinks, link_tracks
+from segue.sources.servers.catalogue import link_tracks
 from segue.sources.servers.departures import mark_missing, note_unlisted
+from segue.sources.servers.earlier import EarlierLinks
 from segue.sources.servers.playlists import publish
 from segue.sources.servers.protocol import server_of
-from segue.sources.servers.restored import lost_its_links
+from segue.sources.servers.restored import forget_namesakes_activity, lost_its_links
 from segue.sources.servers.service import audio_of, of
 from segue.sources.servers.settings import get_server_settings
-from segue.sources.servers.tables import links, server_artists
+from segue.sources.servers.tables import server_artists
 from segue.sources.servers.tracks import Track, collect
 
 TRACKS_AT_A_TIME = 500
@@ -32,7 +34,7 @@ TRACKS_AT_A_TIME = 500
 def sync(job: Job) -> dict[str, Any]:
     connection, every_s = take_turn(job), get_server_settings().sync_s
     synced_at, result = connection.succeeded_at or 0, {}
-    if job.params["asked"] or connection.error or synced_at + every_s <= time.time():
+    if job.params["asked"] or connection.error or has_passed(every_s, since=synced_at):
         result = _read_library(job, connection)
         synced_at = time.time()
         with job.chunk() as db:
@@ -54,18 +56,21 @@ def _read_library(job: Job, connection: Record) -> dict[str, Any]:
     """Every step can be repeated, so a sync that was cut short simply starts again."""
     tracks = collect(connection.url, server_of(connection).tracks(), job.progress)
     with reading() as db:
-        earlier = EarlierLinks(db.execute(select(links).where(of(links, connection))).all(), tracks)
+        earlier = EarlierLinks(db, connection, tracks)
         restored = lost_its_links(db, connection)
     if (earlier.by_id or restored) and not tracks:
         raise Away(f"{connection.url} lists no songs at all. Nothing was changed; check its library.")
 
-    changed = [track for track in tracks if not earlier.is_current(track)]
+    changed = earlier.to_link
     job.done, job.total, added = len(tracks) - len(changed), len(tracks), 0
     for batch in sliced(changed, TRACKS_AT_A_TIME):
         with job.chunk() as db:
             added += link_tracks(db, connection, batch, earlier)
             job.done += len(batch)
 
+    if restored:
+        with job.chunk() as db:
+            forget_namesakes_activity(db, connection, tracks)
     with reading() as db:
         activity = new_activity(db, connection, tracks)
     for some in sliced(activity, TRACKS_AT_A_TIME):

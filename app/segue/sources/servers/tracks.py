@@ -14,6 +14,8 @@ from segue.formats.histories.fields import ListenError, optional_amount, optiona
 PAGE = 500
 MOST_TRACKS = 1_000_000
 LONGEST_ID = 600
+# With its three dashes.
+LONGEST_ISRC = 15
 FAVOURITE = 5
 # What servers put where a file has no tag. Taken for a name, it would make one artist of all such files.
 UNKNOWN = {
@@ -181,10 +183,12 @@ def _time(value: Any) -> int:
 _READERS: dict[str, Callable[[Any], Any]] = {
     "title": _name,
     **dict.fromkeys(("artist", "album", "album_artist", "composer"), _known_name),
-    **dict.fromkeys(("artists", "genre_tags"), _names),
+    # One name alone is left to the rule that reads credits, as a server may not have split it.
+    "artists": lambda value: names if len(names := _names(value)) > 1 else None,
+    "genre_tags": _names,
     **dict.fromkeys(("track", "disc"), _number),
     "moods": lambda value: dict.fromkeys((mood.lower() for mood in _names(value)), 1.0),
-    "isrc": lambda value: next(iter(_names(value)), None),
+    "isrc": lambda value: next((code for code in _names(value) if len(code) <= LONGEST_ISRC), None),
     "mbid": optional_mbid,
     "released": _day,
     "bpm": lambda value: optional_amount(value, most=1000),

@@ -3,8 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0004"
-down_revision = "0003"
+revision = "0005"
+down_revision = "0004"
 
 JOBS = {
     "subsonic-sync": "server-sync",
@@ -15,6 +15,7 @@ JOBS = {
 
 def upgrade() -> None:
     op.add_column("connections", sa.Column("options", sa.Text()))
+    op.add_column("connections", sa.Column("updated_at", sa.Double()))
     op.create_table(
         "server_links",
         *_keyed_by("remote_id"),
@@ -41,6 +42,10 @@ def upgrade() -> None:
         op.execute(f"UPDATE jobs SET kind = '{new}' WHERE kind = '{old}'")
     # Each library is read at once, for the tags that were not taken before.
     op.execute("UPDATE connections SET succeeded_at = NULL, due_at = 1 WHERE kind = 'subsonic'")
+    # Spelled anew, so that providers are not asked for every song again.
+    question = "coalesce(artist, '') || '|' || coalesce(title, '') || '|' || coalesce(provider_ids, '')"
+    asked = f"SELECT {question} FROM songs WHERE songs.key = clips.song_key"
+    op.execute(f"UPDATE clips SET question = coalesce(({asked}), '')")
 
 
 def _keyed_by(name: str) -> list[sa.Column[int] | sa.Column[str]]:
