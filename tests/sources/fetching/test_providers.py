@@ -121,7 +121,7 @@ def test_deezer_hits_are_verified(service, deezer):
     assert (found["track"], found["artist"], found["state"]) == ("3", "ANA", "analysed")
     assert found["url"] == f"{deezer.url}/3.mp3"
     assert (absent["state"], absent["track"]) == ("skipped", None)
-    assert "no track of this artist and title" in absent["reason"]
+    assert "no track of this artist, title and length" in absent["reason"]
     assert deezer.asked[0].query == {"q": 'artist:"Ana" track:"Déjà Vu"'}
     songs = [(song["analysis"], song["has_audio"]) for song in service.items("/songs")]
     assert songs == [("done", False), ("none", False)]
@@ -163,6 +163,18 @@ def test_a_provider_is_asked_again_only_for_a_cause(service, deezer):
     job = json.loads(service.cli("fetch", "--again", "--json").stdout)
     assert (job["result"], job["done"], job["total"]) == ({"analysed": 1, "skipped": 0, "failed": 0}, 2, 2)
     assert f"{deezer.url}/2.mp3" in service.cli("fetch", "--manifest").stdout
+
+
+def test_deezer_is_searched_again_in_free_text(service, deezer):
+    offer(deezer, (1, "Ana", "Rain"))
+    hits = deezer.answers["/search"]
+    deezer.answers["/search"] = lambda asked: hits if asked.query["q"] == "Ana Rain" else {"data": []}
+    service.add_song("s", artist="Ana", title="Rain")
+    service.add_song("longer", artist="Ana", title="Rain", duration_s=400)
+    states = {
+        song: entry["state"] for (song, provider), entry in fetch(service).items() if provider == "deezer"
+    }
+    assert states == {"s": "analysed", "longer": "skipped"}
 
 
 def test_a_spent_quota_is_never_taken_for_no_clip(service, deezer):

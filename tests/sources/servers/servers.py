@@ -178,7 +178,7 @@ class StandIn(Loopback):
             case "getPlaylist":
                 return {"playlist": {"entry": [{"id": song} for song in playlist["songs"]]}}
             case "createPlaylist" if playlist is None:
-                self.playlists[f"p{len(self.calls)}"] = {"name": query["name"], "songs": songs}
+                self.playlists[f"playlist {len(self.asked)}"] = {"name": query["name"], "songs": songs}
             case "createPlaylist":
                 playlist["songs"] = songs
             case "updatePlaylist":

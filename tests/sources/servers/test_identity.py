@@ -1,7 +1,5 @@
 """Which song a track is."""
 
-import shutil
-
 import pytest
 
 from segue.cli.client import segment
@@ -124,9 +122,7 @@ def test_the_order_of_arrival_changes_nothing(sqlite_service, stand_in, tmp_path
     listens = []
     for number, (title, album, plays) in enumerate(described, 1):
         tags = {"artist": "Nina Simone", "title": title, "album": album}
-        write_song(
-            tmp_path / f"{number}.ogg", int(title == "Intro") * number, 3, **tags, tracknumber=str(number)
-        )
+        write_song(tmp_path / f"{number}.ogg", number, 3, **tags, tracknumber=str(number))
         stand_in.tracks.append(track(number, **tags, track=number, duration=3, playCount=plays))
         listens += [on_album(album, listen(title, NOON + 9000 * number + 900 * n)) for n in range(plays)]
     steps = {
@@ -176,8 +172,10 @@ def test_a_restored_service_goes_on_with_the_same_server(
     unpack("full-0002", tmp_path, stand_in)
     if made_by == "this version":
         stand_in.playlists = {}
+        for entry in stand_in.tracks:
+            entry["year"] = 2010 if entry["album"] == "Best Of" else 2000
         connect(sqlite_service, stand_in)
-        shutil.move(tmp_path / "backup.zip", tmp_path / "unused.zip")
+        (tmp_path / "backup.zip").unlink()
         sqlite_service.cli("export", tmp_path / "backup.zip")
     before = {key: made["name"] for key, made in stand_in.playlists.items()}
     stand_in.tracks = [entry for entry in stand_in.tracks if entry["title"] != "Unplayed"]

@@ -45,7 +45,7 @@ def link_tracks(db: Connection, connection: Record, tracks: Sequence[Track], ear
 
 
 class _Step:
-    """Tracks that are linked together. One whose song depends on what another does waits for the next step."""
+    """Tracks that are linked together. One whose song depends on another waits for the next step."""
 
     def __init__(
         self, db: Connection, connection: Record, tracks: Sequence[Track], earlier: EarlierLinks
@@ -132,7 +132,7 @@ class _Step:
         return stored != identity and bool(stored.lookups() & identity.lookups())
 
     def _change(self, song: Record, track: Track, link: Record | None) -> dict[str, Any]:
-        """What the track adds to the song. Only a song that came from it alone follows a change of its tags."""
+        """What the track adds to the song. Only a song that came from it follows a change of its tags."""
         is_its_source = song.id == song_id_for(self.connection.kind, track)
         follows = (
             link is not None
