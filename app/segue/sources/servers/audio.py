@@ -12,8 +12,8 @@ from segue.core.settings import get_settings
 from segue.core.units import MEGABYTE
 from segue.db.counting import count
 from segue.db.tables import Record, songs
-from segue.db.transactions import reading
-from segue.jobs.running import Job
+from segue.db.transactions import reading, writing
+from segue.jobs.running import Job, Lost
 from segue.jobs.service import any_open, enqueue
 from segue.jobs.tables import jobs
 from segue.library.analysis.service import request_analysis
@@ -78,7 +78,10 @@ def analyse_track(job: Job) -> dict[str, Any]:
             else:
                 return analyse_fetched(job, folder / "audio")
     if isinstance(failure, Away | Refused):
-        fail_for_now(job, f"{failure} It is tried again after the next sync.")
+        with writing() as db:
+            fail_for_now(db, job, f"{failure} It is tried again after the next sync.")
+        # The job has ended.
+        raise Lost
     raise failure
 
 
