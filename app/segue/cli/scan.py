@@ -29,8 +29,10 @@ def scan(
     if as_json:
         print_json(job)
         return
-    errors = job["result"].pop("errors")
+    errors, notes = job["result"].pop("errors"), job["result"].pop("notes")
     print_facts(job["result"])
+    for note in notes:
+        typer.echo(plain(note), err=True)
     for error in errors:
         typer.echo(plain(f"{error['path']}: {error['detail']}"), err=True)
 

@@ -2,9 +2,10 @@ import os
 import shutil
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import insert, select, update
 
-from segue.db.tables import state
+from segue.db.tables import songs, state
+from segue.sources.scans.tables import files, scanned_songs
 from tests.harness.service import ok
 from tests.sources.scans.library import retag, write_song
 
@@ -87,15 +88,104 @@ def test_other_audio_keeps_the_id_only_under_the_same_names(music):
     assert music.missing() == {"Old"}
 
 
-def test_a_file_that_was_still_being_copied_is_analysed_again(music):
-    path = write_song(music / "a.wav", 1, seconds=30)
+@pytest.mark.parametrize("preallocated", [False, True])
+@pytest.mark.parametrize("suffix", [".wav", ".flac"])
+def test_a_file_that_was_still_being_downloaded_is_analysed_again(music, suffix, preallocated):
+    path = write_song(music / f"a{suffix}", 1, seconds=120)
     whole = path.read_bytes()
-    path.write_bytes(whole[: len(whole) // 2])
+    path.write_bytes(whole[: len(whole) // 3].ljust(preallocated * len(whole), b"\0"))
     music.scan()
     song = music.ids()["a"]
     path.write_bytes(whole)
     assert music.scan()["analysed"] == 1
-    assert (music.ids(), music.songs()["a"]["duration_s"]) == ({"a": song}, 30)
+    assert (music.ids(), music.songs()["a"]["duration_s"]) == ({"a": song}, 120)
+
+
+def test_a_file_that_grows_a_little_between_scans_is_analysed_again(music):
+    path = write_song(music / "a.flac", 1, seconds=40)
+    whole, analysed = path.read_bytes(), []
+    for share in (0.86, 0.93, 1):
+        path.write_bytes(whole[: int(share * len(whole))])
+        analysed.append(music.scan().get("analysed"))
+    assert analysed == [1, None, 1]
+
+
+def test_what_is_left_out_is_counted(music):
+    for seed, name in enumerate(("kept.wav", "talks/a.wav")):
+        write_song(music / name, seed)
+    for name in ("album.cue", "tune.mid", "cover.jpg"):
+        (music / name).touch()
+    music.scan()
+    (music / "talks/.nomedia").touch()
+    result = music.scan()
+    assert "1 .mid" in result.pop("notes")[1]
+    assert result == {"files": 1, "missing": 1, "ignored": 1, "cue_sheets": 1, "other_files": 1}
+
+
+def test_a_copy_that_is_retagged_as_another_recording_becomes_a_song_of_its_own(music):
+    original = write_song(music / "a.flac", 1, artist="Ana", title="Rain")
+    copy = shutil.copy(original, music / "b.flac")
+    music.scan()
+    song = music.ids()["Rain"]
+    retag(original, title="Snow")
+    assert music.scan() == {"files": 2, "added": 1, "updated": 1, "analysed": 1}
+    assert music.ids()["Snow"] == song != music.ids()["Rain"]
+    assert music.audio("Rain") == copy.read_bytes()
+
+
+def test_the_order_in_which_files_arrive_changes_nothing(music, service, tmp_path):
+    original = write_song(tmp_path / "original.flac", 1, artist="Ana")
+    tags = [{"title": title, "album": album} for title in ("Rain", "Intro") for album in ("North", "South")]
+    catalogues = []
+    for order in (tags, tags[::-1]):
+        service.empty()
+        for path in music.folder.iterdir():
+            path.unlink()
+        for names in order:
+            retag(shutil.copy(original, music / "{title} {album}.flac".format(**names)), **names)
+            music.scan()
+        catalogues.append(
+            {(s["id"], s["title"], s["album"], s["recording"]) for s in service.items("/songs")}
+        )
+    assert catalogues[0] == catalogues[1]
+    assert (len(catalogues[0]), len({recording for *_, recording in catalogues[0]})) == (4, 3)
+
+
+def test_files_that_an_earlier_version_scanned_are_read_again(music, service):
+    both = {"artist": ["Ana Vell", "Bo Tarn"], "genre": "Jazz", "date": "2021", "originaldate": "1973"}
+    first = write_song(music / "1.flac", 1, title="Intro", album="North", **both)
+    write_song(music / "corrected.flac", 2, title="Rain", **both)
+    music.scan()
+    ids = music.ids()
+    # As that version left them, having taken a copy from another album for the same song.
+    unread = dict.fromkeys(("artists", "genre_tags")) | {
+        "artist": "Ana Vell;Bo Tarn",
+        "released": "2021-01-01",
+    }
+    for file in service.sql(select(files)):
+        tags = {
+            name: (file.tags | unread)[name]
+            for name in ["artist", "title", "album", "released", "mbid", "duration_s"]
+        }
+        service.sql(
+            update(files).where(files.c.key == file.key).values(tags=tags, stamp="old", identity="old")
+        )
+        key = select(songs.c.key).where(songs.c.id == file.song).scalar_subquery()
+        service.sql(update(scanned_songs).where(scanned_songs.c.song_key == key).values(tags=tags))
+        ok(service.patch(f"/songs/{file.song}", json=unread))
+    second = retag(shutil.copy(first, music / "2.flac"), album="South")
+    [row] = service.sql(select(*files.c).where(files.c.song == ids["Intro"]))
+    service.sql(insert(files).values(row._asdict() | {"key": row.key + 9, "path": os.fsencode(second)}))
+    ok(service.patch(f"/songs/{ids['Rain']}", json={"artist": "Mine", "released": "1950"}))
+
+    assert music.scan() == {"files": 3, "added": 1, "updated": 2, "analysed": 1}
+    read = [(s["album"], s["artists"], s["genre_tags"], s["released"]) for s in service.items("/songs")]
+    assert sorted(read, key=str) == [
+        ("North", both["artist"], ["Jazz"], "1973-01-01"),
+        ("South", both["artist"], ["Jazz"], "1973-01-01"),
+        (None, ["Mine"], ["Jazz"], "1950-01-01"),
+    ]
+    assert service.json(f"/songs/{ids['Intro']}")["album"] == "North"
 
 
 def test_copies_of_a_file_are_one_song(music):

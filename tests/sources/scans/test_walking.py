@@ -62,3 +62,25 @@ def test_files_on_a_disk_mounted_inside_are_not_lost_with_it(root, tmp_path, mon
 
     (tmp_path / "a/1.mp3").unlink()
     assert not Walk([root]).has_lost(disk + b"/1.mp3", disk)
+
+
+@pytest.mark.parametrize(
+    ("markers", "kept"),
+    [
+        ({"a/.nomedia": "anything"}, {"b/2.flac"}),
+        ({"a/.ndignore": "# no patterns\n"}, {"b/2.flac"}),
+        ({".ndignore": "\ufeff*.mp3 \r\n!\r\n"}, {"b/2.flac"}),
+        ({".ndignore": "deep/\n"}, {"a/1.mp3", "b/2.flac"}),
+        ({"a/.ndignore": "/3.mp3\n/1.mp3"}, {"a/deep/3.mp3", "b/2.flac"}),
+        ({".ndignore": "*.mp3", "a/deep/.ndignore": "!3.mp3"}, {"a/deep/3.mp3", "b/2.flac"}),
+        ({".nomedia": ""}, set()),
+    ],
+)
+def test_ignored_files_are_left_out_by_whichever_way_they_are_reached(root, tmp_path, markers, kept):
+    touch(tmp_path / "a/deep/3.mp3")
+    (tmp_path / "b/link").symlink_to("../a/deep")
+    for name, text in markers.items():
+        (tmp_path / name).write_text(text)
+    walk = Walk([root])
+    assert {path.removeprefix(root + b"/").decode() for path in walk.files} == kept
+    assert (len(walk.ignored), walk.errors, walk.has_music(root)) == (3 - len(kept), {}, True)

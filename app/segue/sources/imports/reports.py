@@ -13,42 +13,32 @@ from sqlalchemy import Connection
 from segue.core import storage
 from segue.formats.tabular.batches import Batch
 from segue.formats.tabular.cells import Dialect
+from segue.jobs.reports import ERRORS_LISTED, Findings
 from segue.jobs.running import Job
-
-ERRORS_LISTED = 100
-NOTES_LISTED = 30
 
 Item = TypeVar("Item")
 
 
 @dataclass
-class Report:
+class Report(Findings):
     imported: int = 0
     skipped: int = 0
-    rejected: int = 0
-    errors: list[dict[str, Any]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
     tallies: dict[str, int] = field(default_factory=dict)
     """Whatever else one kind of import counts."""
 
     def reject(self, line: int, detail: str, file: str | None = None) -> None:
-        self.rejected += 1
-        if len(self.errors) < ERRORS_LISTED:
-            self.errors.append({"line": line, "detail": detail} | ({"file": file} if file else {}))
+        self.add_error(detail, line=line, **({"file": file} if file else {}))
 
     def add_reading(self, batch: Batch) -> None:
         self.rejected += len(batch.rejected)
         self.errors += batch.rejected.head(ERRORS_LISTED - len(self.errors)).to_dicts()
         self.note(*batch.notes)
 
-    def note(self, *notes: str) -> None:
-        self.notes = list(dict.fromkeys([*self.notes, *notes]))[:NOTES_LISTED]
-
     def result(self) -> dict[str, Any]:
         self.errors.sort(key=lambda error: (error.get("file", ""), error["line"]))
         fields = asdict(self)
         tallies = fields.pop("tallies")
-        return {**fields, **tallies}
+        return {"imported": self.imported, "skipped": self.skipped, **fields, **tallies}
 
 
 @contextmanager

@@ -34,6 +34,10 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
 
 
+def is_under(path: bytes, folder: bytes) -> bool:
+    return path == folder or path.startswith(folder.rstrip(b"/") + b"/")
+
+
 def shown(path: Path | bytes) -> str:
     """A path as text. Bytes that are not UTF-8 are spelled out."""
     return os.fsencode(path).decode(errors="backslashreplace")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
+from segue.core.clock import has_passed
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
 from segue.jobs.kinds import Kind, Schedule
@@ -25,13 +26,13 @@ def request_scan(db: Connection, folders: list[Path], only: Path | None = None) 
 def _scan_when_due(last_at: float | None) -> float | None:
     """Scan when a worker starts, and then each time that the folders have had their rest."""
     now, rest_s = time.time(), get_scan_settings().scan_every_s
-    if last_at and now < last_at + rest_s:
+    if last_at and not has_passed(rest_s, since=last_at):
         return last_at
     if folders := music_folders():
         with reading() as db:
             latest = select(func.max(func.coalesce(jobs.c.finished_at, now))).where(jobs.c.kind == SCAN.name)
             busy_at: float = db.scalar(latest) or 0
-        if last_at and now < busy_at + rest_s:
+        if last_at and not has_passed(rest_s, since=busy_at):
             return busy_at
         with writing() as db:
             request_scan(db, folders)

@@ -2,8 +2,11 @@
 
 import hashlib
 import logging
+import os
 import time
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from more_itertools import sliced
@@ -16,17 +19,19 @@ from segue.db.dialect import among, upsert
 from segue.db.tables import Record
 from segue.db.transactions import reading
 from segue.library.songs.audio import file_audio, open_local
-from segue.library.songs.matching import recording_key
-from segue.sources.scans.folders import shown
-from segue.sources.scans.report import Progress
+from segue.library.songs.identity import IDENTIFYING
+from segue.sources.scans.folders import is_under, shown
+from segue.sources.scans.report import Progress, Report
 from segue.sources.scans.tables import files
-from segue.sources.scans.walking import NO_MUSIC, Found, Walk, is_under
+from segue.sources.scans.walking import NO_MUSIC, Found, Walk, suffix_of
 
 log = logging.getLogger(__name__)
 
 
 ROWS_AT_A_TIME = 250
 SAVE_EVERY_S = 1
+STRETCHES = 8
+PROBE_BYTES = 1 << 14
 
 
 def read_folders(progress: Progress, roots: list[bytes], only: bytes | None) -> None:
@@ -51,13 +56,14 @@ def read_folders(progress: Progress, roots: list[bytes], only: bytes | None) -> 
     for folder in [only] if only else roots:
         if folder not in walk.errors and not walk.has_music(folder):
             report.reject(folder, NO_MUSIC)
+    _count_left_out(report, walk, scope)
 
     # Most files that are read go on to be analysed, which is a second step for each.
     job.total = 2 * (job.done + len(changed))
     rows, saved_at = list[dict[str, Any]](), time.monotonic()
     for path in changed:
         try:
-            rows.append(_read_file(path, walk.files[path]))
+            rows.append(_read_file(path, walk.files[path], report))
         except AudioError as error:
             report.reject(path, str(error))
         job.done += 1
@@ -65,6 +71,18 @@ def read_folders(progress: Progress, roots: list[bytes], only: bytes | None) -> 
             with progress.chunk() as db:
                 _store(db, rows, known)
             rows, saved_at = [], time.monotonic()
+
+
+def _count_left_out(report: Report, walk: Walk, scope: bytes) -> None:
+    others = Counter(suffix_of(path) for path in walk.others if is_under(path, scope))
+    report.ignored = sum(is_under(path, scope) for path in walk.ignored)
+    report.cue_sheets = others.pop(b".cue", 0)
+    report.other_files = others.total()
+    if report.cue_sheets:
+        report.note("Cue sheets are not read: an album that is one file is one song.")
+    if others:
+        kinds = ", ".join(f"{count:,} {shown(suffix[:20])}" for suffix, count in others.most_common(10))
+        report.note(f"These are not audio that Segue reads: {kinds}.")
 
 
 def _record_absences(progress: Progress, walk: Walk, known: dict[bytes, Record], scope: bytes) -> None:
@@ -87,11 +105,11 @@ def _set_state(db: Connection, keys: Sequence[int], state: str) -> None:
     db.execute(update(files).where(among(db, files.c.key, keys)).values(state=state, unsaved=True))
 
 
-def _read_file(path: bytes, found: Found) -> dict[str, Any]:
+def _read_file(path: bytes, found: Found, report: Report) -> dict[str, Any]:
     try:
         # It may have been swapped for a link or a pipe since the walk.
         with open_local(file_audio(path)) as file:
-            read = read_tags(file)
+            read, size = read_tags(file), _filled_size(file, found.size)
     except FileNotFoundError:
         raise AudioError("the file was moved or removed during the scan") from None
     except AudioError:
@@ -100,25 +118,29 @@ def _read_file(path: bytes, found: Found) -> dict[str, Any]:
         # A failing disk, or a file that trips the decoder, must not end the scan.
         log.exception("Reading %r failed", shown(path))
         raise AudioError(f"the file cannot be read: {error}") from error
-    artist, title = read.artist, read.title
-    tags = {
-        "artist": artist,
-        "title": title
-        or name_from_tag(path.rpartition(b"/")[2].rpartition(b".")[0].decode(errors="replace")),
-        "album": read.album,
-        "released": read.released and read.released.isoformat(),
-        "mbid": read.mbid,
-        "duration_s": read.duration_s and round(read.duration_s, 3),
-    }
-    marks = (read.fingerprint, round(read.duration_s or 0), recording_key(artist, title) or (artist, title))
-    identity = hashlib.blake2b(ascii(marks).encode(), digest_size=8).hexdigest()
+    if read.doubt:
+        report.doubtful_tags += 1
+        report.note(f"{shown(path)}: {read.doubt}")
+    marks = ascii([read.fingerprint, *map(read.fields.get, IDENTIFYING)])
+    file_name = name_from_tag(path.rpartition(b"/")[2].rpartition(b".")[0].decode(errors="replace"))
     return {
         "path": path,
         **found._asdict(),
+        "size": size,
         "fingerprint": read.fingerprint,
-        "identity": identity,
-        "tags": tags,
+        "identity": hashlib.blake2b(marks.encode(), digest_size=8).hexdigest(),
+        "tags": read.fields | {"title": read.fields["title"] or file_name},
     }
+
+
+def _filled_size(path: Path, size: int) -> int:
+    """Downloaders make a file at full size and fill it in, so stretches that end in zeros do not count."""
+    zeros = bytes(min(PROBE_BYTES, size // STRETCHES))
+    with path.open("rb", buffering=0) as file:
+        # The first may end in the padding of the tags.
+        ends = (size * stretch // STRETCHES for stretch in range(2, STRETCHES + 1))
+        empty = sum(os.pread(file.fileno(), len(zeros), end - len(zeros)) == zeros for end in ends)
+    return size * (STRETCHES - empty) // STRETCHES
 
 
 def _store(db: Connection, rows: list[dict[str, Any]], known: dict[bytes, Record]) -> None:

@@ -2,32 +2,34 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from sqlalchemy import Connection
 
+from segue.jobs.reports import Findings
 from segue.jobs.running import Job
 from segue.sources.scans.folders import shown
 
-MOST_ERRORS = 100
-
 
 @dataclass
-class Report:
+class Counts:
     files: int = 0
     added: int = 0
     updated: int = 0
     missing: int = 0
     analysed: int = 0
     skipped: int = 0
-    rejected: int = 0
-    errors: list[dict[str, str]] = field(default_factory=list)
+    ignored: int = 0
+    cue_sheets: int = 0
+    other_files: int = 0
+    doubtful_tags: int = 0
 
+
+@dataclass
+class Report(Findings, Counts):
     def reject(self, path: bytes, detail: str) -> None:
-        self.rejected += 1
-        if len(self.errors) < MOST_ERRORS:
-            self.errors.append({"path": shown(path), "detail": detail})
+        self.add_error(detail, path=shown(path))
 
 
 class Progress:

@@ -11,10 +11,9 @@ from segue.http.fields import Body, example
 from segue.http.guard import make_router
 from segue.http.jobs import JobReply, accepted
 from segue.http.paging import Page
-from segue.sources.scans.folders import music_folders, permitted_folder, shown
+from segue.sources.scans.folders import is_under, music_folders, permitted_folder, shown
 from segue.sources.scans.jobs import request_scan
 from segue.sources.scans.tables import files
-from segue.sources.scans.walking import is_under
 
 router = make_router("Audio")
 
