@@ -18,11 +18,22 @@ ERRORS_SHOWN = 20
 
 
 @cli.command()
-def songs(file: File, encoding: Encoding = None, dates: Dates = None, as_json: AsJson = False) -> None:
+def songs(
+    file: File,
+    mode: Annotated[
+        str | None,
+        typer.Option(help="replace: the file is the whole catalogue, and other songs are withdrawn."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count what would change.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace even if most songs are withdrawn.")] = False,
+    encoding: Encoding = None,
+    dates: Dates = None,
+    as_json: AsJson = False,
+) -> None:
     """Import a table of songs, and upload the files named in its `audio` column."""
     client = Client()
-    job = _run(client, "songs", file, encoding=encoding, dates=dates)
-    if job["result"].pop("audio_named"):
+    job = _run(client, "songs", file, mode=mode, dry_run=dry_run, force=force, encoding=encoding, dates=dates)
+    if job["result"].pop("audio_named") and not dry_run:
         from segue.cli.audio_uploads import upload_audio
 
         analysed, errors = upload_audio(client, file, encoding=encoding, dates=dates)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from segue.core.song_fields import SONG_FIELDS
 from segue.core.values import tidy_name
 from segue.formats.tabular.batches import TableError
 from segue.formats.tabular.cells import Dialect
@@ -135,3 +136,27 @@ def test_titles_are_not_taken_for_ids():
     assert songs("song,title\ns,T\n")[0] == songs("Track ID,Song\ns,T\n")[0] == [{"id": "s", "title": "T"}]
     with pytest.raises(TableError, match="No 'id' column"):
         songs("artist,song\nA,T\n")
+
+
+def test_every_field_can_be_a_column():
+    cells = {"text": "A", "code": "0" * 8 + "-0000" * 3 + "-" + "0" * 12, "url": "https://clips.example/a"}
+    cells |= {"names": "a;b", "weights": "calm", "ids": '{"a": 1}', "count": "3/12", "number": "0,5"}
+    cells |= {"flag": "yes", "day": "1999", "time": "2024-01-31 20:15", "kind": "Speech"}
+    names = [field.name for field in SONG_FIELDS]
+    row = [cells[field.shape] for field in SONG_FIELDS]
+    [song], _ = songs("\t".join(["id", *names]) + "\n" + "\t".join(["s", *row]))
+    assert song.keys() == {"id", *names}
+    assert (song["track"], song["energy"], song["moods"], song["kind"]) == (3, 0.5, '{"calm":1.0}', "speech")
+
+
+def test_an_artists_column_holds_a_list_or_a_credit():
+    rows, _ = songs("id\tartists\na\tEarth, Wind & Fire\nb\tAna Vell; Tyler, The Creator\n")
+    assert rows == [
+        {"id": "a", "artist": "Earth, Wind & Fire"},
+        {"id": "b", "artists": ["Ana Vell", "Tyler, The Creator"]},
+    ]
+
+
+def test_a_column_that_means_something_else_is_ignored_but_one_bad_cell_rejects_its_row():
+    rows, rejected = songs("id,Kind,BPM\na,MPEG audio file,120\nb,AAC audio file,fast\n")
+    assert (rows, list(rejected)) == ([{"id": "a", "bpm": 120}], [3])

@@ -24,6 +24,8 @@ class Batch:
     """The `line` and `detail` of every other row."""
     notes: tuple[str, ...] = ()
     """What the reader assumed or left out, for the user to check."""
+    ids: pl.Series | None = None
+    """In a song table, the id of every row that has one, valid or not."""
 
 
 def collect(batches: Iterable[Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -52,13 +52,16 @@ class DateReader:
             text = text.str.replace(r"^(\d{4})([.,]0+|-00-00)?$", "${1}-01-01")
             # The day is the one written, whatever the zone.
             cells.put(name, text.str.replace(r"(:\d\d(?:\.\d+)?) ?[+-]\d\d:?\d\d$", "${1}"))
+        return self.instants(cells, name, first_year=1000, last_year=2200).dt.date()
+
+    def instants(self, cells: Cells, name: str, first_year: int = 1000, last_year: int = 9999) -> pl.Series:
+        """As `moments`, within these years."""
         moments = self.moments(cells, name)
-        cells.reject(
-            name,
-            ~moments.is_between(datetime(1000, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)),
-            "is not between the years 1000 and 2200",
+        within = moments.is_between(
+            datetime(first_year, 1, 1, tzinfo=UTC), datetime(last_year, 12, 31, 23, 59, 59, tzinfo=UTC)
         )
-        return moments.dt.date()
+        cells.reject(name, ~within, f"is not between the years {first_year} and {last_year}")
+        return moments
 
     def _from_words(self, text: pl.Series, cells: Cells) -> pl.Series:
         parts = (

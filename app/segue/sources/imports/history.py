@@ -13,8 +13,9 @@ from segue.jobs.running import Job
 from segue.jobs.tables import jobs
 from segue.library.ingest.saving import save_songs
 from segue.library.listeners.listens import record_listens
-from segue.library.listeners.matches import match_songs
+from segue.library.listeners.matches import Names, match_names
 from segue.library.listeners.service import ensure_users
+from segue.library.songs.identity import Identity
 from segue.library.songs.matching import recording_key
 from segue.library.songs.service import find_songs
 from segue.sources.imports.reports import Report, resumed, uploaded, write_in_chunks
@@ -55,7 +56,7 @@ def _record(db: Connection, entries: list[Entry], *, job: Job, report: Report) -
         db.execute(update(jobs).where(jobs.c.id == job.id).values(user_key=job.user_key))
     if listens:
         if job.params["create_songs"]:
-            report.tallies["songs_created"] += _create_songs(db, listens)
+            report.tallies["songs_created"] += create_songs(db, listens)
         recorded = record_listens(db, listens)
         report.imported += len(listens)
         report.tallies["repeats"] += len(listens) - recorded.stored
@@ -65,17 +66,22 @@ def _record(db: Connection, entries: list[Entry], *, job: Job, report: Report) -
         report.skipped += len(skips)
 
 
-def _create_songs(db: Connection, listens: list[Listen]) -> int:
-    """The id comes from the names, so that every import, on any installation, makes the same song."""
-    recordings = [recording_key(listen.artist, listen.title) for listen in listens]
-    matches = match_songs(db, [listen.mbid for listen in listens], recordings)
-    new: dict[str, dict[str, Any]] = {}
-    for listen, recording, match in zip(listens, recordings, matches, strict=True):
-        if recording and not match:
-            fields = {
-                name: getattr(listen, name) for name in ("artist", "title", "album", "mbid", "duration_s")
-            }
-            new.setdefault(f"heard-{recording}", fields)
+def create_songs(db: Connection, listens: list[Listen]) -> int:
+    """Make a song for the listens that match none, and say how many were made."""
+    heard = list(dict.fromkeys(map(Names.of, listens)))
+    matches, new = match_names(db, heard), dict[str, Names]()
+    for names in heard:
+        if not matches[names].song_key and (song_id := _heard_id(names)):
+            new.setdefault(song_id, names)
     # One that is there and did not match has since been renamed, and must keep its new names.
     renamed = find_songs(db, new)
-    return len(save_songs(db, [{"id": id_, **song} for id_, song in new.items() if id_ not in renamed]).keys)
+    changes = [{"id": song_id, **names._asdict()} for song_id, names in new.items() if song_id not in renamed]
+    return len(save_songs(db, changes, origin="history").keys)
+
+
+def _heard_id(names: Names) -> str | None:
+    """The id comes from the names, so that every import, on any installation, makes the same song."""
+    if not (key := recording_key(names.artist, names.title)):
+        return None
+    identity = Identity.of(names._asdict(), {})
+    return f"heard-{key}-{identity.album:x}" if identity.generic and identity.album else f"heard-{key}"

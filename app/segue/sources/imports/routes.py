@@ -38,11 +38,26 @@ Dialect = Annotated[dict[str, Any], Depends(_dialect)]
 
 @router.post("/imports/songs", status_code=202)
 @allow("write", max_body=MAX_IMPORT)
-def import_songs(file: UploadFile, dialect: Dialect, response: Response) -> JobReply:
-    """A table (CSV, TSV, JSON Lines, Parquet or .xlsx) with `id` and any song fields. Only filled cells
-    change a song."""
+def import_songs(
+    file: UploadFile,
+    dialect: Dialect,
+    response: Response,
+    mode: Annotated[
+        Literal["merge", "replace"],
+        Query(
+            description="`merge`: only filled cells change a song. `replace`: the file is the whole "
+            "catalogue, so empty cells clear their fields and songs that it leaves out are withdrawn."
+        ),
+    ] = "merge",
+    dry_run: Annotated[bool, Query(description="Count what would change, and change nothing.")] = False,
+    force: Annotated[
+        bool, Query(description="Replace even if that withdraws most of the catalogue.")
+    ] = False,
+) -> JobReply:
+    """A table (CSV, TSV, JSON Lines, Parquet or .xlsx) with `id` and any song fields."""
+    params = dialect | {"mode": mode, "dry_run": dry_run, "force": force}
     with storing(file) as (db, name):
-        return accepted(enqueue(db, IMPORT_SONGS, dialect, file=name), response)
+        return accepted(enqueue(db, IMPORT_SONGS, params, file=name), response)
 
 
 @router.post("/imports/plays", status_code=202)
