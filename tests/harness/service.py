@@ -10,15 +10,19 @@ from pathlib import Path
 
 import httpx
 import psutil
+from pydantic import TypeAdapter
 from sqlalchemy import URL, delete, make_url, update
 
 from segue.admin.tables import TABLES
 from segue.cli.client import segment
 from segue.db.dialect import begin_writing, connect
 from segue.db.tables import state
+from segue.server.job_results import JobResult
 from tests.harness.servers import eventually, free_port
 
 SEGUE = str(Path(sys.executable).with_name("segue"))
+# Every job that a test waits for is held to the type that generated clients are given.
+RESULT = TypeAdapter(JobResult | None)
 NO_AUTOMATIC_REBUILDS = {"SEGUE_REBUILD_QUIET_S": "1e9", "SEGUE_REBUILD_LONGEST_WAIT_S": "1e9"}
 
 
@@ -125,6 +129,7 @@ class Service:
             lambda: (job := self.json(path))["state"] not in ("queued", "running") and job, timeout
         )
         assert job["state"] == state, (job, self.log[-3000:])
+        RESULT.validate_python(job["result"], strict=True)
         return job
 
     def settle(self):

@@ -98,7 +98,12 @@ class GuardedRoute(APIRoute):
 def make_router(tag: str, *, in_docs: bool = True) -> APIRouter:
     # A body with no Content-Type is read as JSON. Cookies have a cross-site check of their own.
     return APIRouter(
-        route_class=GuardedRoute, tags=[tag], include_in_schema=in_docs, strict_content_type=False
+        route_class=GuardedRoute,
+        tags=[tag],
+        include_in_schema=in_docs,
+        strict_content_type=False,
+        # Generated clients name their methods after it.
+        generate_unique_id_function=lambda route: route.name,
     )
 
 

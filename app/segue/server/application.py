@@ -13,8 +13,9 @@ from segue.core.errors import Problem
 from segue.core.settings import get_settings
 from segue.core.units import HOUR_S
 from segue.http.guard import GuardedRoute
-from segue.http.problems import LISTENBRAINZ, MEDIA_TYPE, ListenBrainzError, ProblemReply, reply_to_failure
+from segue.http.problems import reply_to_failure
 from segue.recommend.lists.playlists import PLAYLIST_HEADERS
+from segue.server import openapi
 from segue.server.middleware import Envelope
 from segue.server.routers import ROUTERS
 from segue.server.wiring import wire
@@ -24,35 +25,10 @@ EXPOSED_HEADERS = ["Location", "Retry-After", "Content-Range", "X-Request-Id", *
 
 class Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """FastAPI's description, with the keys and the error bodies that the guard really uses."""
-        if self.openapi_schema:
-            return self.openapi_schema
-        document = super().openapi()
-        components = document["components"]
-        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        components["schemas"]["Problem"] = ProblemReply.model_json_schema()
-        components["schemas"]["ListenBrainzError"] = ListenBrainzError.model_json_schema()
-        del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
-        for route in self.routes:
-            if isinstance(route, GuardedRoute) and route.include_in_schema:
-                for method in route.methods or ():
-                    _describe_guard(route, document["paths"][route.path_format][method.lower()])
-        return document
-
-
-def _describe_guard(route: GuardedRoute, operation: dict[str, Any]) -> None:
-    operation["responses"].pop("422", None)
-    media_type, schema = MEDIA_TYPE, "Problem"
-    if route.path.startswith(LISTENBRAINZ):
-        media_type, schema = "application/json", "ListenBrainzError"
-    content = {media_type: {"schema": {"$ref": f"#/components/schemas/{schema}"}}}
-    for statuses, meaning in (("4XX", "The request was refused."), ("5XX", "The service could not answer.")):
-        operation["responses"].setdefault(statuses, {"description": meaning, "content": content})
-    if route.access.scope != "public":
-        operation["security"] = [{"key": []}]
-        bound = ", which may be bound to the listener" if route.access.listeners else ""
-        needs = f"Needs a key of scope `{route.access.scope}`{bound}."
-        operation["description"] = f"{operation.get('description', '')}\n\n{needs}".strip()
+        if not self.openapi_schema:
+            routes = (route for route in self.routes if isinstance(route, GuardedRoute))
+            openapi.complete(super().openapi(), (route for route in routes if route.include_in_schema))
+        return super().openapi()
 
 
 def create_app() -> FastAPI:
