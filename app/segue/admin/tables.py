@@ -23,7 +23,7 @@ from segue.sources.connections.tables import connections
 from segue.sources.fetching.tables import clips, fetch_turns
 from segue.sources.scans.tables import files, scanned_songs
 from segue.sources.scrobbles.tables import relay_queue
-from segue.sources.servers.tables import links, playlists
+from segue.sources.servers.tables import links, playlists, server_artists
 
 TABLES = [
     state,
@@ -53,5 +53,6 @@ TABLES = [
     connections,
     links,
     playlists,
+    server_artists,
     relay_queue,
 ]
