@@ -13,9 +13,11 @@ from segue.recommend.mixes.targets import PLAYLIST_TARGETS
 from segue.recommend.profiles.jobs import FIT_CHUNK, FIT_GPU_CHUNK, FIT_ONE, REBUILD_PROFILES
 from segue.recommend.rebuilds.jobs import REBUILD, REBUILD_WHEN_SETTLED, rebuild_unless_under_way
 from segue.sources.fetching.jobs import CLIP_SOURCES, FETCH, FETCH_FOR_NEW_SONGS
-from segue.sources.imports.jobs import IMPORT_HISTORY, IMPORT_PLAYS, IMPORT_SONGS
+from segue.sources.imports.jobs import IMPORT_HISTORY, IMPORT_PLAYS, IMPORT_SONGS, SONGS_OF_OTHER_SOURCES
 from segue.sources.logins import wiring as logins
 from segue.sources.scans.jobs import SCAN, SCAN_WHEN_DUE
+from segue.sources.scans.tables import scanned_songs
+from segue.sources.servers.tables import links
 
 REMOTE_AUDIO = [*CLIP_SOURCES, *logins.AUDIO_SOURCES]
 JOBS = [
@@ -56,4 +58,5 @@ def wire() -> None:
     AUDIO_SOURCES.update({source.scheme: source for source in REMOTE_AUDIO})
     PLAYLIST_TARGETS[:] = logins.PLAYLIST_TARGETS
     hooks.on_lost_snapshot = rebuild_unless_under_way
+    SONGS_OF_OTHER_SOURCES[:] = [scanned_songs.c.song_key, links.c.song_key]
     logins.wire()

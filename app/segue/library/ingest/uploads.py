@@ -10,8 +10,6 @@ from segue.library.analysis.handlers import analyse_local
 from segue.library.ingest.saving import save_songs
 from segue.library.songs.service import nameless_songs
 
-TAGGED = ("artist", "title", "album", "released", "mbid")
-
 
 def analyse_and_name(jobs: list[Job]) -> None:
     analyse_local(jobs, _name_from_tags)
@@ -20,7 +18,10 @@ def analyse_and_name(jobs: list[Job]) -> None:
 def _name_from_tags(db: Connection, tags: Mapping[int, Tags]) -> None:
     if tags:
         changes = (
-            {"id": song.id, **{name: getattr(song, name) or getattr(tags[song.key], name) for name in TAGGED}}
+            {
+                "id": song.id,
+                **{name: tag for name, tag in tags[song.key].fields.items() if getattr(song, name) is None},
+            }
             for song in nameless_songs(db, tags)
         )
         save_songs(db, changes)

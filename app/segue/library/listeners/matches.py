@@ -151,10 +151,3 @@ def _renew_subjects(db: Connection, subjects: dict[int, str]) -> None:
     for key, subject in subjects.items():
         free = ~exists().where(*same, twin.c.subject == subject)
         db.execute(update(listens).where(listens.c.key == key, free).values(subject=subject))
-
-
-SAME_LENGTH_S = 5
-
-
-def match_songs(db: Connection, mbids: Sequence[Any], recordings: Sequence[Any]) -> list[int | None]:
-    return [None] * len(mbids)
