@@ -23,3 +23,15 @@ def test_the_wheel_holds_every_file_that_the_service_needs_and_no_torch(tmp_path
     ]
     assert required
     assert not [line for line in required if "torch" in line]
+
+
+def test_segue_runs_beside_packages_with_the_names_of_its_folders(new_service, tmp_path):
+    for name in ("app", "workers", "training", "migrations"):
+        (tmp_path / "theirs" / name).mkdir(parents=True)
+        (tmp_path / "theirs" / name / "__init__.py").write_text(f"raise SystemExit('Their {name} was run.')")
+    service = new_service(PYTHONPATH=str(tmp_path / "theirs"))
+    service.play("u", "s")
+    service.finish(service.post("/exports"))
+    assert "plays" in service.cli("status").stdout
+    train = [Path(sys.executable).with_name("segue-train"), "--help"]
+    subprocess.run(train, env=service.env, check=True, capture_output=True)

@@ -15,7 +15,7 @@ from segue.recommend.profiles.device import eda_device
 from segue.server.wiring import wire
 from segue.sources.fetching.settings import get_fetch_settings
 from segue.sources.scans.folders import get_scan_settings
-from segue.sources.servers.settings import get_subsonic_settings
+from segue.sources.servers.settings import get_server_settings
 from segue_workers.supervisor import Supervisor
 
 log = logging.getLogger("segue_workers")
@@ -33,7 +33,7 @@ try:
     # A setting that is wrong should stop the start, not each job.
     get_fetch_settings().enabled_providers()
     get_scan_settings()
-    get_subsonic_settings()
+    get_server_settings()
     device = get_model().device
     log.info("The worker runs the network on %s and the EDAs on %s", device, eda_device())
 except Problem as error:

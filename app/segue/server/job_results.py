@@ -34,6 +34,8 @@ class JobResult(TypedDict, total=False):
     unmatched: int
     """Imported listens that fit no song yet."""
     songs_created: int
+    withdrawn: int
+    """A replacing import: the songs that its file left out."""
     files: int
     """Scans: the audio files found."""
     added: int

@@ -9,7 +9,7 @@ import { slot } from "../../parts/slot.js";
 import { taskList } from "../../parts/tasks.js";
 
 const LIVE_MS = 3000;
-const secret = (name) => input(name, { type: "password", autocomplete: "new-password" });
+const secret = (name, more) => input(name, { type: "password", autocomplete: "new-password", ...more });
 
 const KINDS = [
   {
@@ -21,6 +21,16 @@ const KINDS = [
       field("Server address", input("url", { type: "url", placeholder: "http://localhost:4533" })),
       field("User name", input("username")),
       field("Password", secret("password")),
+    ],
+  },
+  {
+    kind: "jellyfin",
+    title: "Jellyfin server",
+    about: "Songs, play counts and favourites come in; mixes go out as playlists.",
+    fields: () => [
+      field("Server address", input("url", { type: "url", placeholder: "http://localhost:8096" })),
+      field("User name", input("username")),
+      field("Password", secret("password", { required: false })),
     ],
   },
   {
