@@ -60,6 +60,7 @@ class Steering(ListOptions):
 
 
 class PageOptions(ListOptions):
+    placement: Name | None = Field(default=None, description="Apply its options, and record the list.")
     format: Format = "json"
     cursor: str | None = Field(default=None, max_length=2000, description="The last page's `next_cursor`.")
 
@@ -79,10 +80,13 @@ class ListRequest(PageOptions, Steering):
 
 
 class Reason(BaseModel):
-    kind: Literal["listened_together", "sounds_like", "same_artist", "taste_profile", "popular", "path"]
+    kind: Literal[
+        "listened_together", "sounds_like", "same_artist", "taste_profile", "popular", "path", "boosted"
+    ]
     song: str | None = Field(default=None, description="The listener's song, or the seed, that led here.")
     artist: str | None = None
     title: str | None = None
+    tag: str | None = Field(default=None, description="The tag that led here.")
 
 
 class Item(BaseModel):
@@ -124,3 +128,5 @@ class SongList(BaseModel):
         description="Those of `seeds`, `avoid` and `candidates` that do not exist."
     )
     items: list[Item]
+    list_id: str | None = Field(default=None, description="With a placement: send it with plays from here.")
+    variant: str | None = Field(default=None, description="With a placement: the listener's variant.")

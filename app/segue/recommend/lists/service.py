@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +23,13 @@ from segue.engine.reasons import REASONS
 from segue.engine.rehearsal import rehearse
 from segue.library.songs.service import find_songs, get_song
 from segue.library.songs.vectors import list_spaces, unpack
+from segue.recommend.lists import hooks
 from segue.recommend.lists.catalogue import space_id
 from segue.recommend.lists.current import current
 from segue.recommend.lists.cursors import read_cursor, write_cursor
 from segue.recommend.lists.filters import check_genres, pool_for
 from segue.recommend.lists.listener_plays import Reading, read_listener
-from segue.recommend.lists.schemas import ListOptions, Steering
+from segue.recommend.lists.schemas import ListOptions, PageOptions, Steering
 from segue.recommend.lists.serving_index import ServingIndex
 from segue.recommend.profiles.tables import profiles
 
@@ -42,6 +43,8 @@ class Answer(TypedDict):
     next_cursor: str | None
     unknown_songs: list[str]
     items: list[dict[str, Any]]
+    list_id: NotRequired[str]
+    variant: NotRequired[str]
 
 
 @dataclass(frozen=True)
@@ -76,8 +79,8 @@ def recommend(
         listener = read_listener(db, user)
     # The lock first: requests that held connections while they waited for it would leave none for others.
     with current.lock, reading() as db:
-        request = _Request(db, current.level_with(db, listener), user, listener, options)
-        return request.answer(cursor, only, candidates, like, within)
+        request = Draw(db, current.level_with(db, listener), user, listener, options)
+        return request.serve(cursor=cursor, only=only, candidates=candidates, like=like, within=within)
 
 
 @contextmanager
@@ -87,7 +90,7 @@ def browse(user: str | None, options: ListOptions) -> Iterator[Browsing]:
         listener = read_listener(db, user)
     with current.lock:
         with reading() as db:
-            browsing = _Request(db, current.level_with(db, listener), user, listener, options).browsing()
+            browsing = Draw(db, current.level_with(db, listener), user, listener, options).browsing()
         yield browsing
 
 
@@ -98,7 +101,7 @@ def recommend_at_once(db: Connection, user: str, options: ListOptions) -> Answer
         return None
     try:
         index = current.if_level(listener)
-        return _Request(db, index, user, listener, options).answer() if index else None
+        return Draw(db, index, user, listener, options).serve() if index else None
     finally:
         current.lock.release()
 
@@ -122,12 +125,22 @@ def nearest_to_clip(space: str, embedding: Floats, n: int) -> list[dict[str, Any
         return [item for item in _items(index, nearest) if item["reason"]["kind"] == "sounds_like"]
 
 
-class _Request:
+class Draw:
+    """One page of one list. Hold `current.lock` while using it."""
+
     def __init__(
         self, db: Connection, index: ServingIndex, user: str | None, listener: Reading, options: ListOptions
     ) -> None:
         self.db, self.index, self.user, self.listener, self.options = db, index, user, listener, options
         self.unknown: list[str] = []
+        self.rows = NO_SONGS  # of the songs that it answered with
+
+    def serve(self, **how: Any) -> Answer:
+        """As `answer`, but through the placement that the options name, if any."""
+        if isinstance(self.options, PageOptions) and self.options.placement:
+            placed: Answer = hooks.serve_placement(self, **how)
+            return placed
+        return self.answer(**how)
 
     def answer(
         self,
@@ -136,10 +149,14 @@ class _Request:
         candidates: list[str] | None = None,
         like: tuple[str, By] | None = None,
         within: Callable[[ServingIndex], Mask] | None = None,
+        leave_out: Ints = NO_SONGS,
     ) -> Answer:
+        """`leave_out` holds rows to treat as the option `exclude` treats its songs."""
         index, options = self.index, self.options
         history = history_from(self.listener.history, index.listing.index.rows)
         query = self._query(history, cursor, only)
+        if len(leave_out):
+            query = query._replace(exclude=np.append(query.exclude, leave_out))
         if within:
             assert query.pool
             allowed, order = query.pool.allowed & within(index), query.pool.by_popularity
@@ -155,6 +172,7 @@ class _Request:
                 page = ranking.recommend(index.snapshot, history, query._replace(seeds=seed))
         else:
             page = ranking.recommend(index.snapshot, history, query)
+        self.rows = page.songs
         count_list(options.strategy, page.fallback)
         return {
             "user": self.user,
