@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr, StringConstrai
 from sqlalchemy import Connection
 
 from segue.db.tables import Record
+from segue.http.callers import Caller
 from segue.http.fields import Timestamp, example
 from segue.sources.connections.service import REMOTES, open_jobs
 from segue.sources.fetching.addresses import DEFAULT_PORTS
@@ -70,7 +71,7 @@ class ConnectionReply(BaseModel):
     )
 
     kind: str = Field(description="The last part of the route that made it.")
-    url: str = Field(description="For playlist files, their folder.")
+    url: str = Field(description="For playlist files, their folder, which is empty but for an admin.")
     username: str | None
     options: dict[str, Any] | None = Field(description="Playlist files: how songs' paths are written.")
     state: Literal["ok", "failing", "stopped"] = Field(
@@ -84,10 +85,12 @@ class ConnectionReply(BaseModel):
     job: int | None = Field(description="Its job, while one is queued or running.")
 
     @classmethod
-    def of(cls, db: Connection, connection: Record) -> Self:
+    def of(cls, db: Connection, connection: Record, caller: Caller) -> Self:
         state = "ok" if not connection.error else "failing" if connection.due_at else "stopped"
         job = next((job.id for job in open_jobs(db, connection.user_key, connection.kind)), None)
         shown = {"state": state, "next_at": connection.due_at, "job": job}
+        if REMOTES[connection.kind].is_local and not caller.has("admin"):
+            shown |= {"url": "", "options": None}
         return cls.model_validate(
             connection._asdict() | shown | REMOTES[connection.kind].facts(db, connection)
         )

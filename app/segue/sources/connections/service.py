@@ -30,6 +30,8 @@ class Remote:
     # After a failure. The pause doubles from one to the other.
     first_pause_s: float
     longest_pause_s: float
+    # Its address and options are paths on this machine, which only an admin is shown.
+    is_local: bool = False
     # The fields of `ConnectionReply` that only this kind has.
     facts: Callable[[Connection, Record], dict[str, Any]] = lambda db, connection: {}
     # Removes what was kept only for the connection.

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from segue.db.tables import users
 from segue.db.transactions import reading, writing
 from segue.http.fields import Id, Name
-from segue.http.guard import allow, make_router
+from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.jobs import JobReply, accepted
 from segue.http.paging import Page
 from segue.library.listeners.service import get_user
@@ -19,12 +19,12 @@ router = make_router("Connections")
 
 @router.get("/users/{user}/connections")
 @allow("read", listeners=True)
-def list_connections(user: Id) -> Page[ConnectionReply]:
+def list_connections(user: Id, caller: CurrentCaller) -> Page[ConnectionReply]:
     """Passwords and tokens are never returned."""
     query = select(connections).join(users, users.c.key == connections.c.user_key).where(users.c.id == user)
     with reading() as db:
         found = db.execute(query.order_by(connections.c.kind)).all()
-        return Page(items=[ConnectionReply.of(db, connection) for connection in found])
+        return Page(items=[ConnectionReply.of(db, connection, caller) for connection in found])
 
 
 @router.post("/users/{user}/connections/{kind}/sync", status_code=202)

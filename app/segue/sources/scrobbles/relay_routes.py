@@ -62,4 +62,4 @@ def _connect(user: str, login: RelayLogin, caller: Caller) -> ConnectionReply:
             note_failure(db, relay, outage)
         elif LISTENBRAINZ.facts(db, relay)["waiting"]:
             start_job(db, user_key, KIND)
-        return ConnectionReply.of(db, get_connection(db, user_key, KIND))
+        return ConnectionReply.of(db, get_connection(db, user_key, KIND), caller)
