@@ -1,4 +1,5 @@
-# Segue on PostgreSQL, Redis and S3. `scripts/make-env` writes the passwords that it needs to .env.
+# Segue on PostgreSQL, Redis and S3. `scripts/make-env` writes the passwords that it needs to .env,
+# where any other SEGUE_ setting goes too.
 name: segue
 
 x-storage-keys: &storage-keys
@@ -9,6 +10,7 @@ x-segue: &segue
   build: {context: ., target: cpu}
   restart: unless-stopped
   stop_grace_period: 15s
+  env_file: .env
   environment:
     <<: *storage-keys
     AWS_ENDPOINT_URL: http://s3:8333
@@ -23,9 +25,8 @@ x-segue: &segue
     s3: {condition: service_healthy}
   healthcheck:
     test: [CMD, segue, doctor]
-    interval: 2m
+    interval: 1m
     start_period: 1m
-    start_interval: 10s
 
 services:
   api:

@@ -1,4 +1,4 @@
-"""The shape of docker-compose.yml, as processes that share no folder."""
+"""The shape of docker-compose.yml, as processes that share no folder, and the files that deploy Segue."""
 
 import json
 import shutil
@@ -17,9 +17,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def needs(program):
-    return pytest.mark.skipif(
-        not shutil.which(program), reason=f"{program} is not on PATH; conda-forge has it."
-    )
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not on PATH.")
 
 
 def frozen_mid_job(service, worker):
@@ -87,21 +85,46 @@ def test_two_servers_and_two_workers_act_as_one(s3, new_service, stack_env, tmp_
     assert not (first.data_dir / "storage").exists()
 
 
+def compose_config(folder, *options):
+    command = [shutil.which("docker-compose"), *options, "config", "--format", "json"]
+    return subprocess.run(command, cwd=folder, env={}, capture_output=True, text=True)
+
+
 @needs("docker-compose")
 def test_the_compose_file_is_valid_and_has_no_default_password(tmp_path):
     shutil.copy(ROOT / "docker-compose.yml", tmp_path)
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
-
-    def config():
-        command = [shutil.which("docker-compose"), "--profile", "gpu", "config", "--format", "json"]
-        return subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, text=True)
-
-    assert "scripts/make-env" in config().stderr
+    assert "scripts/make-env" in compose_config(tmp_path).stderr
     subprocess.run([tmp_path / "scripts" / "make-env"], check=True)
-    services = json.loads(config().stdout)["services"]
+    with (tmp_path / ".env").open("a") as settings:
+        settings.write("SEGUE_FETCH_PROVIDERS=deezer\n")
+    services = json.loads(compose_config(tmp_path, "--profile", "gpu").stdout)["services"]
     assert all(service["healthcheck"]["test"] for service in services.values())
+    # Docker Engine refuses it before version 25.
+    assert not any("start_interval" in service["healthcheck"] for service in services.values())
     assert [port["host_ip"] for service in services.values() for port in service.get("ports", [])] == [
         "127.0.0.1"
     ]
     for name in ("api", "worker", "gpu-worker"):
+        assert services[name]["environment"]["SEGUE_FETCH_PROVIDERS"] == "deezer"
         assert f" AS {services[name]['build']['target']}\n" in (ROOT / "Dockerfile").read_text()
+
+
+@needs("docker-compose")
+def test_the_home_compose_file_mounts_the_music_read_only(tmp_path):
+    shutil.copy(ROOT / "docker-compose.home.yml", tmp_path / "docker-compose.yml")
+    (tmp_path / ".env").write_text("MUSIC=/srv/my music\nSEGUE_SECRET=sesame\n")
+    services = json.loads(compose_config(tmp_path).stdout)["services"]
+    assert [name for name, service in services.items() if "sesame" in str(service)] == ["segue"]
+    for service in services.values():
+        (music,) = (volume for volume in service["volumes"] if volume["type"] == "bind")
+        assert (music["source"], music["read_only"]) == ("/srv/my music", True)
+
+
+@needs("systemd-analyze")
+def test_the_systemd_units_are_valid():
+    units = sorted((ROOT / "deploy").iterdir())
+    checked = subprocess.run(["systemd-analyze", "verify", *units], capture_output=True, text=True)
+    assert (len(units), checked.returncode) == (3, 0), checked.stderr
+    # A setting that it does not know is only a warning.
+    assert "segue" not in checked.stderr

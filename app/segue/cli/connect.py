@@ -57,7 +57,8 @@ def playlists(
     user: User,
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Such as MPD's playlist_directory.")],
     relative_to: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write paths relative to this, such as MPD's music_directory.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Write paths relative to this, such as MPD's music_directory."),
     ] = None,
     prefix: Annotated[
         list[str] | None, typer.Option(metavar="OLD=NEW", help="The player knows the folder OLD as NEW.")

@@ -16,7 +16,13 @@ from tests.harness.service import ok, refusal
 from tests.sources.scans.library import write_song
 
 FOLDER = "/users/ana/connections/playlists"
-ODD_NAMES = ["#1 Hits/a.ogg", " space first.ogg", 'Ünï & "co"/100% [b]; \\c.ogg', "坂本/e\u0301.ogg", "http:/x.ogg"]
+ODD_NAMES = [
+    "#1 Hits/a.ogg",
+    " space first.ogg",
+    'Ünï & "co"/100% [b]; \\c.ogg',
+    "坂本/e\u0301.ogg",
+    "http:/x.ogg",
+]
 
 
 @contextmanager
@@ -57,7 +63,9 @@ def scanned(sqlite_service, tmp_path):
     (sqlite_service.data_dir / LIST_FILE).unlink()
 
 
-@pytest.mark.skipif(not shutil.which("mpd"), reason="mpd is not on PATH; scripts/install-test-programs has it.")
+@pytest.mark.skipif(
+    not shutil.which("mpd"), reason="mpd is not on PATH; scripts/install-test-programs has it."
+)
 def test_mpd_lists_each_mix_and_loads_every_entry(scanned, tmp_path, tmp_path_factory):
     service, music, folder = scanned, tmp_path / "music", tmp_path / "playlists"
     service.add_song("no file", artist="Somebody", title="Else")

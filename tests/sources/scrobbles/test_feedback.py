@@ -25,7 +25,10 @@ def test_without_a_relay_favourites_are_ratings(service):
 def test_with_a_relay_they_are_listenbrainzs(sqlite_service, host):
     loved = {"count": 1, "offset": 0, "total_count": 1, "feedback": [{"recording_mbid": MBID, "score": 1}]}
     host.answers |= {"/1/validate-token": {"valid": True, "user_name": "ana-there"}, GIVE: {"status": "ok"}}
-    host.answers |= {"/1/feedback/user/ana-there/get-feedback": loved, f"/1/playlist/{MBID}": {"playlist": {}}}
+    host.answers |= {
+        "/1/feedback/user/ana-there/get-feedback": loved,
+        f"/1/playlist/{MBID}": {"playlist": {}},
+    }
     ok(sqlite_service.put("/users/ana/connections/listenbrainz", json={"url": host.url, "token": "theirs"}))
     player = sqlite_service.client(sqlite_service.new_key(user="ana"))
     assert ok(player.get(READ, params={"score": 1})) == loved

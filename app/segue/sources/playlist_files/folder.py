@@ -62,7 +62,7 @@ def _is_ours(path: Path, user: str) -> bool:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """A player sees the old file or the new one. One that is unchanged keeps its time, and is not read again."""
+    """A player sees the old file or the new one. One that is unchanged is not written again."""
     if path.exists() and path.read_bytes() == content:
         return
     draft = path.with_name(f".segue-{uuid.uuid4().hex}")

@@ -52,6 +52,13 @@ def connect_folder(user: Id, body: PlaylistFolder, response: Response) -> JobRep
     with writing() as db:
         user_key = ensure_users(db, [user])[user]
         save_connection(
-            db, user_key, FOLDER.name, url=body.folder, username=None, credential={}, trusted=True, options=options
+            db,
+            user_key,
+            FOLDER.name,
+            url=body.folder,
+            username=None,
+            credential={},
+            trusted=True,
+            options=options,
         )
         return accepted(start_job(db, user_key, FOLDER.name, asked=True), response)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
-from fastapi import Query, Request
+from fastapi import Query
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 from sqlalchemy import select, update
@@ -19,7 +19,6 @@ from segue.db.dialect import upsert_row
 from segue.db.tables import Record, plays, songs
 from segue.db.transactions import reading, writing
 from segue.formats.histories.fields import optional_mbid
-from segue.http.callers import Caller
 from segue.http.fields import Id, Text
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.library.listeners.service import get_user, touch_users
@@ -81,9 +80,11 @@ async def list_playlists_there(user: Id, count: Amount = 25, offset: Amount = 0)
 @router.get("/1/playlist/{playlist}")
 @allow("read", listeners=True, any_parameters=True)
 async def read_playlist_there(playlist: Id, caller: CurrentCaller) -> dict[str, Any]:
-    relay = caller.user and await run_in_threadpool(_relay_of, caller.user)
+    relay = await run_in_threadpool(_relay_of, caller.user) if caller.user else None
     if not (relay and UUID.fullmatch(playlist)):
-        raise NotFound("There is no such playlist. Segue has only those of a listener's relay to ListenBrainz.")
+        raise NotFound(
+            "There is no such playlist. Segue has only those of a listener's relay to ListenBrainz."
+        )
     return await _pass_on(relay, f"/1/playlist/{playlist}")
 
 
@@ -101,7 +102,9 @@ def _name_at(relay: Record) -> str:
 async def _pass_on(relay: Record, path: str, **options: Any) -> dict[str, Any]:
     token = credential_of(relay)["token"]
     try:
-        status, reply = await in_own_thread(relay.url, partial(call, relay.url, path, token, trusted=relay.trusted, **options))
+        status, reply = await in_own_thread(
+            relay.url, partial(call, relay.url, path, token, trusted=relay.trusted, **options)
+        )
     except Away as error:
         raise Unavailable(str(error)) from None
     if status != 200:
@@ -133,5 +136,8 @@ def _own_feedback(user: str, score: int | None, count: int, offset: int) -> dict
         rated = rated.where(theirs, plays.c.rating.in_(wanted), songs.c.mbid.is_not(None), ~songs.c.deleted)
         rows = db.execute(rated.order_by(songs.c.mbid).limit(count).offset(offset)).all()
         total = count_rows(db, rated)
-    found = [{"recording_mbid": mbid, "score": 1 if rating == RATINGS[1] else -1, "user_id": user} for mbid, rating in rows]
+    found = [
+        {"recording_mbid": mbid, "score": 1 if rating == RATINGS[1] else -1, "user_id": user}
+        for mbid, rating in rows
+    ]
     return {"count": len(found), "offset": offset, "total_count": total, "feedback": found}

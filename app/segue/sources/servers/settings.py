@@ -14,6 +14,3 @@ class ServerSettings(EnvironmentSettings):
 @cache
 def get_server_settings() -> ServerSettings:
     return ServerSettings()
-
-
-get_subsonic_settings = get_server_settings
