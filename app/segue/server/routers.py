@@ -8,11 +8,13 @@ from segue.admin.operations import routes as operations
 from segue.library.analysis import routes as audio
 from segue.library.ingest import routes as songs
 from segue.library.listeners import routes as listeners
+from segue.recommend.artists import routes as artists
 from segue.recommend.lists import classify
 from segue.recommend.lists import routes as lists
 from segue.recommend.mixes import routes as mixes
 from segue.recommend.profiles import routes as profiles
 from segue.recommend.rebuilds import routes as rebuilds
+from segue.recommend.rules import routes as rules
 from segue.server.console import routes as console
 from segue.sources.fetching import routes as fetching
 from segue.sources.imports import routes as imports
@@ -26,6 +28,8 @@ ROUTERS = [
     audio.router,
     classify.router,
     mixes.router,
+    artists.router,
+    rules.router,
     profiles.router,
     *logins.ROUTERS,
     imports.router,

@@ -12,6 +12,7 @@ from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page, Paging
 from segue.library.ingest import repairs
 from segue.library.ingest.saving import delete_song, save_songs
+from segue.library.songs.artists import is_by, read_public_id
 from segue.library.songs.matching import search_words
 from segue.library.songs.own_vectors import imported_embedding_space
 from segue.library.songs.schemas import Merge, SongFields, SongReply
@@ -27,13 +28,21 @@ REPLACED = {field.name: None for field in SONG_FIELDS if not field.lasting} | {"
 @router.get("/songs")
 @allow("read", listeners=True)
 def list_songs(
-    caller: CurrentCaller, paging: Paging, q: Text = "", recording: Name | None = None
+    caller: CurrentCaller,
+    paging: Paging,
+    q: Text = "",
+    artist: Text | None = None,
+    album: Name | None = None,
+    recording: Name | None = None,
 ) -> Page[SongReply]:
-    """`q` keeps the songs that have all its words in their names or id. `recording` keeps its copies."""
+    """`q` keeps the songs that have all its words in their names or id. `artist` is an id or a name, and
+    `album` and `recording` are ids."""
     conditions = [songs.c.search.contains(word, autoescape=True) for word in search_words(q)]
+    conditions += [songs.c.album_id == (read_public_id(album) or 0)] if album else []
     conditions += [songs.c.recording == recording] if recording else []
-    query = select(songs).where(~songs.c.deleted, is_visible(caller.user_key), *conditions)
     with reading() as db:
+        conditions += [is_by(db, artist)] if artist else []
+        query = select(songs).where(~songs.c.deleted, is_visible(caller.user_key), *conditions)
         rows, cursor = paging.read(db, query, songs.c.key)
         return Page(items=describe(db, rows, caller), next_cursor=cursor)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, delete, exists, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
 from segue.db.dialect import among, rows_of, upsert
 from segue.db.tables import aliases, credits, songs
@@ -34,6 +34,12 @@ def artist_meant(text: str, aliases: Aliases) -> int:
     """The id of an artist who is given by id or by name."""
     number = read_public_id(text) or artist_id(text)
     return artist_id(aliases[number]) if number in aliases else number
+
+
+def is_by(db: Connection, artist: str) -> ColumnElement[bool]:
+    """The songs that credit an artist who is given by id or by name."""
+    credited = credits.c.artist_id == artist_meant(artist, read_aliases(db))
+    return songs.c.key.in_(select(credits.c.song_key).where(credited, is_credit))
 
 
 def album_id(song: Song, aliases: Aliases) -> int | None:

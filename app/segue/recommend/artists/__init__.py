@@ -1,0 +1,1 @@
+"""Artists and albums: finding them, and ranking them by their songs."""

@@ -1,0 +1,1 @@
+"""What each listener keeps out of all their lists."""
