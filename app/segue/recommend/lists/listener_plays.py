@@ -34,6 +34,7 @@ class Reading(NamedTuple):
     songs_revision: int
     user_key: int | None
     history: Numbers  # a row for each of HISTORY
+    rules: str | None
 
 
 class _Kept(NamedTuple):
@@ -52,16 +53,16 @@ def read_listener(db: Connection, user: str | None) -> Reading:
     known = {"user": user, "key": kept.user_key, "revision": kept.revision}
     sql, positions = _statement(db.dialect)
     parameters = tuple(known[name] for name in positions) if positions else known
-    snapshot, songs_revision, key, revision, text = _one_row(db, sql, parameters)
+    snapshot, songs_revision, key, revision, rules, text = _one_row(db, sql, parameters)
     if (key, revision) == kept[:2]:
-        return Reading(snapshot, songs_revision, key, kept.history)
+        return Reading(snapshot, songs_revision, key, kept.history, rules)
     history = np.fromstring(text or "", np.int64, sep=" ").reshape(len(HISTORY), -1)
     _kept.pop(user, None)
     if history.shape[1] > KEPT_FROM:
         if len(_kept) >= KEPT_LISTENERS:
             _kept.clear()
         _kept[user] = _Kept(key, revision, history)
-    return Reading(snapshot, songs_revision, key, history)
+    return Reading(snapshot, songs_revision, key, history, rules)
 
 
 def _one_row(db: Connection, sql: str, parameters: Any) -> Any:
@@ -81,7 +82,12 @@ def _statement(dialect: Dialect) -> tuple[str, list[str] | None]:
     history = select(joined).where(plays.c.user_key == users.c.key).scalar_subquery()
     moved = (users.c.key != bindparam("key")) | (users.c.revision != bindparam("revision"))
     query = select(
-        state.c.snapshot, state.c.songs_revision, users.c.key, users.c.revision, case((moved, history))
+        state.c.snapshot,
+        state.c.songs_revision,
+        users.c.key,
+        users.c.revision,
+        users.c.rules,
+        case((moved, history)),
     )
     query = query.outerjoin_from(state, users, users.c.id == bindparam("user"))
     compiled = query.params(key=0, revision=0, user="").compile(

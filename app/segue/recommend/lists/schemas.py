@@ -1,34 +1,20 @@
-from datetime import UTC, date, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
 from segue.engine.inputs import By, Heard, Songs, Strategy
-from segue.http.fields import Body, Id, Moment, Name, example
-from segue.library.songs.schemas import ReleaseDate
+from segue.http.fields import Id, Name, Text, example
+from segue.recommend.lists.filters import MAX_NAMES, Filters
 
 MAX_N = 500
 MAX_SEEDS = 300
 MAX_SONGS_NAMED = 10_000
-MAX_TAGS = 50
+
 
 Format = Literal["json", "m3u8", "jspf"]
-Tags = Annotated[list[Name], Field(max_length=MAX_TAGS)]
 
 
-def _midnight(value: Any) -> Any:
-    """A bare date stands for its start, in UTC."""
-    if isinstance(value, str) and len(value) == len("2027-01-02") and value[4] == "-":
-        return datetime.combine(date.fromisoformat(value), datetime.min.time(), UTC)
-    return value
-
-
-def _day(value: Any) -> Any:
-    """Release dates have no time of day."""
-    return value.partition("T")[0] if isinstance(value, str) else value
-
-
-class ListOptions(Body):
+class ListOptions(Filters):
     """What every list takes."""
 
     n: int = Field(default=20, ge=1, le=MAX_N)
@@ -39,12 +25,7 @@ class ListOptions(Body):
         default=None, ge=0, le=100_000, description="Leave out songs played within this many days."
     )
     max_per_artist: int = Field(default=3, ge=0, le=1_000_000, description="Per page; 0 lifts the cap.")
-    genre: Tags = Field(default=[], description="Any of these genres.")
-    tag: Tags = Field(default=[], description="All of these tags.")
-    not_tag: Tags = Field(default=[], description="None of these tags.")
     exclude: list[Id] = Field(default=[], max_length=MAX_SONGS_NAMED, description="None of these songs.")
-    released_after: Annotated[ReleaseDate, BeforeValidator(_day)] | None = None
-    added_after: Annotated[Moment, BeforeValidator(_midnight)] | None = None
     shuffle: float = Field(default=0, ge=0, le=1, description="How far to stray from the best order.")
     seed: int | None = Field(default=None, ge=0, lt=2**63, description="Repeats a shuffle.")
 
@@ -53,6 +34,12 @@ class Steering(ListOptions):
     """A list that follows songs or genres, beside a listener or without one."""
 
     seeds: list[Id] = Field(default=[], max_length=MAX_SEEDS, description="More like these songs.")
+    seed_artists: list[Text] = Field(
+        default=[], max_length=MAX_NAMES, description="More like these artists, by id or name."
+    )
+    seed_albums: list[Text] = Field(
+        default=[], max_length=MAX_NAMES, description="More like these albums, by id or name."
+    )
     avoid: list[Id] = Field(default=[], max_length=MAX_SEEDS, description="Less like these songs.")
     genres: dict[Name, Annotated[float, Field(ge=0, le=1e9)]] = Field(
         default={}, max_length=1000, description="Target weights, by genre."
@@ -96,6 +83,9 @@ class Item(BaseModel):
     album: str | None
     genre: str | None
     has_audio: bool
+    artist_ids: list[str]
+    album_id: str | None
+    recording: str
     score: float = Field(description="Higher is better. Compare scores only within one list.")
     reason: Reason
 

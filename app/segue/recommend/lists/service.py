@@ -27,8 +27,8 @@ from segue.recommend.lists import hooks
 from segue.recommend.lists.catalogue import space_id
 from segue.recommend.lists.current import current
 from segue.recommend.lists.cursors import read_cursor, write_cursor
-from segue.recommend.lists.filters import check_genres, pool_for
 from segue.recommend.lists.listener_plays import Reading, read_listener
+from segue.recommend.lists.pools import check_genres, pool_for, seed_rows
 from segue.recommend.lists.schemas import ListOptions, PageOptions, Steering
 from segue.recommend.lists.serving_index import ServingIndex
 from segue.recommend.profiles.tables import profiles
@@ -67,6 +67,7 @@ def recommend(
     candidates: list[str] | None = None,
     like: tuple[str, By] | None = None,
     within: Callable[[ServingIndex], Mask] | None = None,
+    seeds_alone: bool = False,
 ) -> Answer:
     """One page for a listener, for the seeds or genres of `Steering` options, or for both.
 
@@ -77,6 +78,8 @@ def recommend(
         if like:
             get_song(db, like[0])
         listener = read_listener(db, user)
+    if seeds_alone:
+        listener = listener._replace(history=listener.history[:, :0])
     # The lock first: requests that held connections while they waited for it would leave none for others.
     with current.lock, reading() as db:
         request = Draw(db, current.level_with(db, listener), user, listener, options)
@@ -121,7 +124,11 @@ def nearest_to_clip(space: str, embedding: Floats, n: int) -> list[dict[str, Any
         spaces = {space_id(known): clip for known in list_spaces(db) if known.name == space}
         index = current.level_with(db, read_listener(db, None))
         vector = sound.encode(index.snapshot.encoders, spaces, 1)[0]
-        nearest = ranking.sounding_like(index.snapshot, vector, Query(n=n, max_per_artist=0))
+        nearest = ranking.sounding_like(
+            index.snapshot,
+            vector,
+            Query(n=n, max_per_artist=0, pool=pool_for(index, ListOptions(), None, db=db)),
+        )
         return [item for item in _items(index, nearest) if item["reason"]["kind"] == "sounds_like"]
 
 
@@ -205,7 +212,14 @@ class Draw:
         query = Query(
             n=options.n,
             strategy=options.strategy,
-            pool=pool_for(self.index, options, only),
+            pool=pool_for(
+                self.index,
+                options,
+                only,
+                db=self.db,
+                heard=history.songs[history.plays + history.ratings > 0],
+                rules=self.listener.rules,
+            ),
             heard=options.heard,
             max_per_artist=options.max_per_artist,
             exclude=exclude,
@@ -217,8 +231,10 @@ class Draw:
         if isinstance(options, Steering):
             check_genres(self.index, "genres", options.genres)
             target = np.array([options.genres.get(label, 0) for label in self.index.labels], np.float32)
+            theirs, unknown = seed_rows(self.index, self.db, options.seed_artists, options.seed_albums)
+            self.unknown += unknown
             query = query._replace(
-                seeds=self._rows(options.seeds),
+                seeds=np.union1d(self._rows(options.seeds), theirs),
                 avoid=self._rows(options.avoid),
                 target_genres=target / target.max() if target.any() else None,
             )
