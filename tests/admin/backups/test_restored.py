@@ -1,37 +1,20 @@
 """A restored service behaves as the original would."""
 
 import os
-from contextlib import contextmanager
 
 from sqlalchemy import select
 
 from segue.audio.synthetic import synthetic_clip
-from segue.db.dialect import begin_writing
 from segue.db.tables import songs
 from tests.admin.backups.archives import download, rewritten
+from tests.admin.pausing import workers_paused
 from tests.harness.servers import eventually
 from tests.harness.service import ok, refusal
 from tests.sources.imports.sending import failure, imported, send
+from tests.sources.scans.conftest import Music
+from tests.sources.scans.library import retag, write_song
 from tests.sources.scrobbles.scrobbling import listen, submit
 from tests.upgrades.fixtures import unpack
-
-
-@contextmanager
-def workers_paused(service):
-    consumers, engine = service.processes_of("segue_workers.consumer"), service.database()
-    with engine.connect() as db:
-        # None of them may be stopped while it holds the write lock.
-        begin_writing(db)
-        for process in consumers:
-            process.suspend()
-        eventually(lambda: all(process.status() == "stopped" for process in consumers))
-        db.commit()
-    engine.dispose()
-    try:
-        yield
-    finally:
-        for process in consumers:
-            process.resume()
 
 
 def test_writes_during_a_restore_are_refused_for_now_and_nothing_is_lost(service):
@@ -99,3 +82,29 @@ def test_a_song_whose_audio_an_earlier_export_missed_has_none(sqlite_service):
     service.empty()
     imported(service, "backup", backup)
     assert not service.json("/songs/a")["has_audio"]
+
+
+def test_a_scan_after_a_restore_sees_what_changed_since_the_backup_and_analyses_nothing(
+    sqlite_service, tmp_path
+):
+    service = sqlite_service
+    music = Music(service, tmp_path.resolve() / "music")
+    for seed, title in enumerate(("kept", "deleted", "retagged")):
+        write_song(music / f"{title}.flac", seed, 2, artist="Band", title=title)
+    music.scan()
+    ids, backup = music.ids(), download(service)
+    (music / "deleted.flac").unlink()
+    retag(music / "retagged.flac", title="renamed")
+    music.configure()
+    service.empty()
+
+    imported(service, "backup", backup)
+    music.configure(music.folder)
+    try:
+        music.scan()
+    finally:
+        music.configure()
+    listed = service.json("/users/nobody/recommendations")["items"]
+    assert {song["title"]: song["id"] for song in listed} == {"kept": ids["kept"], "renamed": ids["retagged"]}
+    assert music.audio("kept") == (music / "kept.flac").read_bytes()
+    assert service.items("/jobs", kind="analyse") == []

@@ -18,7 +18,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 AUDIO_NAME = re.compile(r"audio/[0-9a-f]{32}")
 # By table, columns that earlier versions wrote and that are now worked out from the others.
-DROPPED_COLUMNS = {"listens": {"recording"}}
+DROPPED_COLUMNS = {"listens": {"recording"}, "scanned_songs": {"unanalysed"}}
 
 
 # What a spreadsheet would take for a formula, a number, a date or a truth value. An apostrophe keeps it text.

@@ -32,6 +32,8 @@ from segue.library.songs.service import next_revision
 from segue.recommend.rebuilds.jobs import REBUILD
 from segue.sources.scans.folders import music_folders
 from segue.sources.scans.tables import files
+from segue.sources.servers.restored import expect_earlier_servers
+from segue.sources.servers.tables import links
 
 CELLS_PER_CHUNK = 100_000
 LISTENERS_PER_CHUNK = 2000
@@ -64,7 +66,7 @@ def restore(job: Job) -> dict[str, Any]:
         if "rebuild" not in job.checkpoint:
             _write_tables(job, archive, entries, set(audio))
             _write_audio(job, archive, audio[job.done - rows :])
-            _finish(job)
+            _finish(job, entries)
     notes = [
         f"The data is restored, but the rebuild {child.state}. Run `segue rebuild`."
         for child in job.wait_for_children()
@@ -190,7 +192,7 @@ def _write_audio(job: Job, archive: ZipFile, names: list[str]) -> None:
         job.progress(job.done + 1)
 
 
-def _finish(job: Job) -> None:
+def _finish(job: Job, entries: dict[Table, Entry]) -> None:
     with reading() as db:
         steps, listeners = catch_up_steps(db), db.scalars(select(users.c.key)).all()
     for step in steps:
@@ -201,6 +203,8 @@ def _finish(job: Job) -> None:
         with job.chunk() as db:
             touch_users(db, keys)
     with job.chunk() as db:
+        if links not in entries:
+            expect_earlier_servers(db)
         resume_analyses(db)
         next_revision(db)
         job.checkpoint = {"rebuild": enqueue(db, REBUILD, parent=job.id).id}

@@ -1,1 +1,1 @@
-"""All that is kept about a listener: exporting it, and erasing it."""
+"""All that is kept about a listener: exporting it, importing it again, merging it and erasing it."""
