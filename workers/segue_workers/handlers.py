@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from segue.admin.backups import jobs as backups
+from segue.admin.listeners import jobs as erasures
 from segue.jobs.kinds import Kind
 from segue.library.analysis import jobs as analysis
 from segue.library.listeners import jobs as listeners
@@ -12,6 +13,7 @@ from segue.recommend.profiles import jobs as profiles
 from segue.recommend.rebuilds import jobs as rebuilds
 from segue.sources.fetching import jobs as fetching
 from segue.sources.imports import jobs as imports
+from segue.sources.playlist_files import jobs as playlist_files
 from segue.sources.scans import jobs as scans
 from segue.sources.scrobbles import jobs as scrobbles
 from segue.sources.servers import jobs as servers
@@ -40,7 +42,7 @@ def handler_of(kind: Kind) -> Callable[..., Any]:
         case imports.IMPORT_PLAYS:
             from segue.sources.imports.plays import import_plays as handler
         case imports.IMPORT_HISTORY:
-            from segue.sources.imports.history import import_history as handler
+            from segue.admin.listeners.importing import import_any_history as handler
         case scans.SCAN:
             from segue.sources.scans.handler import scan as handler
         case fetching.FETCH:
@@ -53,12 +55,16 @@ def handler_of(kind: Kind) -> Callable[..., Any]:
             from segue.sources.servers.audio import analyse_library as handler
         case servers.ANALYSE_TRACK:
             from segue.sources.servers.audio import analyse_track as handler
+        case playlist_files.WRITE_PLAYLISTS:
+            from segue.sources.playlist_files.writing import write_mixes as handler
         case scrobbles.RELAY:
             from segue.sources.scrobbles.relay import relay as handler
         case backups.EXPORT:
             from segue.admin.backups.writing import export as handler
         case backups.RESTORE:
             from segue.admin.backups.restoring import restore as handler
+        case erasures.CLEAN_UP:
+            from segue.admin.listeners.cleaning import clean_up as handler
         case _:
             raise LookupError(f"Jobs of the kind {kind.name} have no handler")
     return handler

@@ -1,6 +1,7 @@
 """Every kind of job and every schedule, and what the lower layers need of the higher ones."""
 
 from segue.admin.backups.jobs import EXPORT, RESTORE
+from segue.admin.listeners.jobs import CLEAN_UP
 from segue.jobs.cleanup import FORGET_OLD_JOBS, REMOVE_STRAY_UPLOADS, SWEEP_SCRATCH
 from segue.jobs.kinds import KINDS
 from segue.library.analysis.following import FOLLOW_MODEL
@@ -39,6 +40,7 @@ JOBS = [
     *logins.JOBS,
     EXPORT,
     RESTORE,
+    CLEAN_UP,
 ]
 SCHEDULES = [
     REBUILD_WHEN_SETTLED,
