@@ -1,1 +1,0 @@
-"""The signals that `hybrid` blends. Each is one module; `recipes` lists them."""
