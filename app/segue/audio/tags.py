@@ -53,9 +53,6 @@ class Tags:
     doubt: str | None
     """Why the names may be wrong."""
 
-    def __getattr__(self, name: str) -> Any:
-        return self.fields[name]
-
 
 def read_tags(path: Path) -> Tags:
     """Raises `AudioError` where the file is not audio."""

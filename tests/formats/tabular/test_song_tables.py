@@ -160,3 +160,8 @@ def test_an_artists_column_holds_a_list_or_a_credit():
 def test_a_column_that_means_something_else_is_ignored_but_one_bad_cell_rejects_its_row():
     rows, rejected = songs("id,Kind,BPM\na,MPEG audio file,120\nb,AAC audio file,fast\n")
     assert (rows, list(rejected)) == ([{"id": "a", "bpm": 120}], [3])
+
+
+def test_track_numbers_are_not_taken_for_titles():
+    assert songs("id,track\ns,3\n")[0] == [{"id": "s", "track": 3}]
+    assert songs("id,track\ns,1979\n")[0] == [{"id": "s", "title": "1979"}]

@@ -9,8 +9,7 @@ from typing import Any
 import polars as pl
 
 from segue.core.units import DAY_S
-from segue.core.values import MAX_COUNT
-from segue.formats.histories.fields import ListenError, optional_amount, outcome_of, play_time
+from segue.formats.histories.fields import ListenError, outcome_of, play_time
 from segue.formats.histories.listens import Outcome, ParsedListen
 from segue.formats.tabular.cells import Cells, Dialect, read_count, read_name
 from segue.formats.tabular.columns import read_columns
@@ -46,6 +45,7 @@ DAILY_TRACKS = Layout(
 )
 # After these, the next row of the same song goes on with the same listen.
 INTERRUPTIONS = ["PLAYBACK_MANUALLY_PAUSED", "PLAYBACK_SUSPENDED", "SCRUB_BEGIN"]
+DASH = re.compile(" [-–—] ")
 LONGEST_PAUSE_S = 3600
 MOST_PLAYS_A_DAY = 3000
 NO_ARTIST = (
@@ -66,8 +66,9 @@ def read_activity(
         for name in ("title", "artist", "page_artist", "album"):
             read_name(cells, name)
         for name in ("ms_played", "length_ms"):
-            number = cells.text(name).str.replace(",", ".").cast(pl.Float64, strict=False)
-            cells.put(name, number.fill_nan(None).clip(0, MAX_COUNT))
+            # A seek backwards can be logged as a negative time.
+            cells.put(name, cells.optional(name).str.replace(r"^-.*", "0"))
+            read_count(cells, name)
         cells.put("at", pl.coalesce("at", pl.col("ended_at") - pl.col("ms_played") / 1000))
         heard = pl.all_horizontal(
             pl.col("title", "at").is_not_null(),
@@ -87,13 +88,16 @@ def read_daily_tracks(path: Path, dialect: Dialect) -> Iterator[tuple[int, Outco
     """A row counts a song's plays in a day. They are spread over its hours, a second apart."""
     taken = Counter[tuple[str, float]]()
     for row in _daily_rows(path, dialect):
-        artist, _, title = (row["description"] or "").partition(" - ")
+        names = DASH.split(row["description"] or "", 1)
         plays, skips = 1 if row["plays"] is None else row["plays"], row["skips"] or 0
         if row["fault"]:
             yield row["line"], ListenError(row["fault"])
-        elif not (artist and title and row["at"] and plays + skips) or row["media"] == "VIDEO":
+        elif names[0] in ("", "N/A") or not (row["at"] and plays + skips) or row["media"] == "VIDEO":
             yield row["line"], None
+        elif len(names) < 2:
+            yield row["line"], ListenError("The Track Description is not 'Artist - Title'.")
         else:
+            artist, title = names
             hours = [int(hour) % 24 for hour in re.findall(r"\d\d?", row["hours"] or "")] or [12]
             for number in range(plays + skips):
                 hour = row["at"] + 3600 * hours[number % len(hours)]
@@ -131,7 +135,7 @@ def _artists_by_title(daily_tracks: Path, dialect: Dialect) -> Artists:
     artists: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
     for row in _daily_rows(daily_tracks, dialect):
         # Either name may hold a dash of its own.
-        words = (row["description"] or "").split(" - ", 5)
+        words = DASH.split(row["description"] or "", 5)
         for cut in range(1, len(words)):
             artists[" - ".join(words[cut:])][" - ".join(words[:cut])].add(int((row["at"] or 0) // DAY_S))
     return artists
@@ -156,7 +160,7 @@ def _joined(pieces: pl.DataFrame) -> pl.DataFrame:
 
 
 def _parse_play(row: dict[str, Any], artists: Artists) -> ParsedListen | None:
-    at, ms_played = play_time(row["at"], "The time"), optional_amount(row["ms_played"])
+    at, ms_played = play_time(row["at"], "The time"), row["ms_played"]
     if at is None or not ms_played:
         return None
     named = artists.get(row["title"], {})
@@ -169,7 +173,7 @@ def _parse_play(row: dict[str, Any], artists: Artists) -> ParsedListen | None:
         artist=artist,
         title=row["title"],
         album=row["album"],
-        ms_played=int(ms_played),
+        ms_played=ms_played,
         duration_s=row["length_ms"] / 1000 if row["length_ms"] else None,
         source="apple-music",
     )

@@ -128,8 +128,8 @@ def _listen(video: str, channel: Any, at: float | None) -> ParsedListen | None:
 
 def _names(video: str, channel: str) -> tuple[str, str]:
     """A song is on the channel "Artist - Topic". A music video is "Artist - Title (Official Video)"."""
-    if channel.endswith(" - Topic"):
-        return channel.removesuffix(" - Topic"), video
+    if topic := re.fullmatch("(.+) [-–] Topic", channel):
+        return topic[1], video
     owner = optional_name(re.sub(r"(?i)(vevo| official)$", "", channel), "The channel") or channel
     plain = VIDEO_NOTE.sub("", video)
     artist, _, title = plain.partition(" - ")

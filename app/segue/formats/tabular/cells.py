@@ -116,6 +116,9 @@ def read_flag(cells: Cells, name: str, words: Mapping[str, bool] = FLAGS) -> Non
 
 def as_number(text: pl.Series) -> pl.Series:
     """Null for anything else, such as 1,250, whose comma could be either mark."""
+    text = text.str.normalize("NFKC").str.replace(
+        r"^(\d{1,3})(?:,(\d{3}\.\d+)|\.(\d{3},\d+)| (\d{3}\b.*))$", "$1$2$3$4"
+    )
     return text.str.replace(r",(\d{1,2}|\d{4,})$", ".${1}").cast(pl.Float64, strict=False)
 
 

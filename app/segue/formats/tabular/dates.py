@@ -15,7 +15,7 @@ DAY_AND_CLOCK = (
     r"^(?<day>.+?)(?:(?:t|,? +(?:at )?)(?<hour>\d\d?):(?<minute>[0-5]\d)(?::(?<second>[0-5]\d(?:\.\d+)?))?"
     r" ?(?<half>[ap]m)? ?(?:z|utc|gmt)? ?(?:(?<sign>[+-])(?<zone_hour>[01]\d):?(?<zone_minute>[0-5]\d)?)?)?$"
 )
-YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?|(\d{4})(\d\d)(\d\d)", re.ASCII)
+YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?|(\d{4})(\d\d)(\d\d)(?:\.0)?", re.ASCII)
 YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)", re.ASCII)
 DAY_THEN_NAME = re.compile(
     r"(?:[a-z]+,? )?(\d\d?)(?:st|nd|rd|th|\.)?[ -]([a-z]{3,})[.,]?[ -](\d{4}|\d\d)", re.ASCII

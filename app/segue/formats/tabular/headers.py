@@ -34,7 +34,7 @@ class Layout:
     required: tuple[str, ...]
     without_header: Callable[[list[Row]], Header | None] = field(default=lambda rows: None)
     check: Callable[[Header, list[Row]], None] = field(default=lambda header, rows: None)
-    """Raises if the first rows show that a header is about to be misread."""
+    """Mends the header, or else raises, if the first rows show that it is about to be misread."""
     sheet: str | None = None
     """In a workbook that has a sheet with this in its name, no other is read."""
 

@@ -1,5 +1,6 @@
 """Song tables: an id and any song fields."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
@@ -88,7 +89,12 @@ def locate_audio(table: Path, name: str) -> Path:
 
 
 def _check_header(header: Header, rows: list[Row]) -> None:
-    """`song` is the id beside a title, but the title beside an artist alone."""
+    """`track` is a title or a number. `song` is the id beside a title, but a title beside an artist alone."""
+    at = header.positions.get("title")
+    if at is not None and spelling_of(header.names[at]) == "track":
+        cells = [row[at].strip() for _, row in rows if at < len(row) and row[at].strip()]
+        if cells and all(re.fullmatch(r"\d\d?(/\d+|\.0)?", cell) for cell in cells):
+            header.positions.setdefault("track", header.positions.pop("title"))
     ambiguous = spelling_of(header.names[header.positions["id"]]) == "song"
     if ambiguous and "artist" in header.positions and "title" not in header.positions:
         raise TableError("No 'id' column. Add one, or rename 'song' to 'id' if it holds ids and not titles.")
