@@ -36,7 +36,12 @@ class Service:
         self.data_dir, self.url = self.folder / "data", f"http://127.0.0.1:{self.port}"
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("SEGUE_")}
         self.env |= {"SEGUE_DATA_DIR": str(self.data_dir), "SEGUE_ADMIN_KEY": secrets.token_hex(16)}
-        self.env |= {"SEGUE_WORKER_PROCESSES": "1", **NO_AUTOMATIC_REBUILDS, **(env or {})}
+        self.env |= {
+            "SEGUE_WORKER_PROCESSES": "1",
+            "SEGUE_WORKER_IDLE_S": "1e9",
+            **NO_AUTOMATIC_REBUILDS,
+            **(env or {}),
+        }
         self.key = self.env["SEGUE_ADMIN_KEY"]
         self.http = self.client(self.key)
         self.process, self.workers = None, []

@@ -13,6 +13,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
+from segue.audio.synthetic import synthetic_clip
 from tests.harness.servers import eventually
 from tests.harness.service import Service, ok, refusal
 
@@ -67,12 +68,15 @@ def test_two_processes_share_metrics_and_die_with_their_parent(new_service):
     eventually(lambda: none_alive(processes))
 
 
-def test_new_data_is_rebuilt_without_being_asked(new_service):
-    service = new_service(SEGUE_REBUILD_QUIET_S="0.5")
+def test_idle_processes_end_and_new_data_is_still_rebuilt_without_being_asked(new_service):
+    service = new_service(SEGUE_REBUILD_QUIET_S="0.5", SEGUE_WORKER_IDLE_S="1").wait_for_worker()
+    eventually(lambda: not service.processes_of("segue_workers.consumer"))
     service.add_song("s", genres={"jazz": 1})
     service.play("u", "s")
     eventually(lambda: service.json("/status")["snapshot"])
     eventually(lambda: service.get("/users/u/profile").json().get("stale") is False)
+    ok(service.post("/classify", files={"file": synthetic_clip(0, 0, seconds=1)}))
+    assert "starting it again" not in service.log
 
 
 def test_a_second_server_is_refused(sqlite_service, tmp_path):

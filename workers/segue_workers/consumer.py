@@ -2,9 +2,11 @@
 
 import io
 import logging
+import math
 import os
 import sys
 import threading
+import time
 import warnings
 
 from celery import signals
@@ -15,6 +17,7 @@ from segue.core import storage
 from segue.core.logs import configure_logging
 from segue.core.outages import describe_outage
 from segue.core.processes import follow_parent
+from segue.core.settings import get_settings
 from segue.jobs.broker import WORK_TASK, get_celery
 from segue.jobs.kinds import QUEUES
 from segue.jobs.running import stopping
@@ -33,22 +36,27 @@ def main(worker: str, device: str, *queue_names: str) -> None:
     configure_logging()
     wire()
     queues = [queue for queue in QUEUES if queue in queue_names]
-    working = threading.Lock()
+    working, worked_at = threading.Lock(), time.monotonic()
     if "interactive" not in queues:
         os.nice(BACKGROUND_NICENESS)
 
     def work() -> None:
+        nonlocal worked_at
         with working:
             try:
-                runner.work(worker, queues, device)
+                if runner.work(worker, queues, device):
+                    worked_at = time.monotonic()
             except Exception as error:
                 outage = describe_outage(error)
                 log.error(outage or "Could not look for jobs", exc_info=not outage)
 
     def look_unasked() -> None:
         """For jobs whose delay has ended, or whose message was lost: no fault of the broker's stops one."""
+        work()
         while not stopping.wait(LOOK_EVERY_S):
             work()
+            if time.monotonic() > worked_at + (get_settings().worker_idle_s or math.inf):
+                leave_once_idle()
 
     def leave_once_idle() -> None:
         # Celery would take seconds more, to look after messages that do not matter here.
@@ -66,7 +74,7 @@ def main(worker: str, device: str, *queue_names: str) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     follow_parent()
     storage.keep_temporary_files_in_scratch()
-    if queues != ["bulk"]:
+    if "interactive" in queues:
         # Loads the network and the decoder now, rather than while the first caller waits.
         get_model().analyse(io.BytesIO(synthetic_clip(0, 0, seconds=1)))
     threading.Thread(target=look_unasked, name="look-unasked", daemon=True).start()

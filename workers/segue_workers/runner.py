@@ -4,10 +4,11 @@ import logging
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import cycle
 from typing import Any
 
-from sqlalchemy import Connection, Select, select, update
+from sqlalchemy import BindParameter, Connection, Select, bindparam, select, update
 
 from segue.core import logs
 from segue.core.errors import Problem, Unavailable
@@ -28,16 +29,17 @@ OWN_FAULT, KILLED, MOST_CRASHES = 4, 1, 12
 OUTAGE_PAUSE_S = 2
 
 
-def work(worker: str, queues: Sequence[Queue], device: str = "cpu") -> None:
-    """Run jobs until none is ready, always from the first queue that has one."""
-    turns = cycle((False, True))
-    while not stopping.is_set() and (queue := _first_with_work(queues, device)):
+def work(worker: str, queues: Sequence[Queue], device: str = "cpu") -> bool:
+    """Run jobs until none is ready, always from the first queue that has one. Say whether there was any."""
+    turns, worked = cycle((False, True)), False
+    while not stopping.is_set() and (queue := first_with_work(queues, device)):
         if batch := _claim(worker, queue, newest=next(turns)):
-            running = logs.job_id.set(batch[0].id)
+            running, worked = logs.job_id.set(batch[0].id), True
             try:
                 _run(batch)
             finally:
                 logs.job_id.reset(running)
+    return worked
 
 
 def record_crash(db: Connection, job: Record, cause: str, *, weight: int = OWN_FAULT) -> None:
@@ -50,16 +52,18 @@ def record_crash(db: Connection, job: Record, cause: str, *, weight: int = OWN_F
         events.announce(db, job, "retried")
 
 
+@cache
 def _ready_in(queue: Queue) -> Select[*tuple[Any, ...]]:
-    # A kind that this version lacks is left for a newer worker.
-    return select(jobs).where(is_ready(), jobs.c.queue == queue, jobs.c.kind.in_(list(KINDS)))
+    """Kept, since an idle worker asks each second. A kind that this version lacks is left for a newer one."""
+    known: BindParameter[Any] = bindparam("known", callable_=lambda: list(KINDS), expanding=True)
+    return select(jobs).where(is_ready(), jobs.c.queue == queue, jobs.c.kind.in_(known)).limit(1)
 
 
-def _first_with_work(queues: Sequence[Queue], device: str) -> Queue | None:
+def first_with_work(queues: Sequence[Queue], device: str) -> Queue | None:
     """It only reads, so an idle worker never takes the write lock."""
     with reading() as db:
         for queue in queues:
-            if db.execute(_ready_in(queue).limit(1)).first():
+            if db.execute(_ready_in(queue)).first():
                 left_for_a_gpu = queue == "gpu" and device != "cuda" and gpu_is_served(db)
                 if not left_for_a_gpu:
                     return queue
@@ -71,7 +75,7 @@ def _claim(worker: str, queue: Queue, *, newest: bool) -> list[Job]:
     does not wait behind a whole catalogue."""
     in_line = _ready_in(queue).order_by(jobs.c.id.desc() if newest and queue == "gpu" else jobs.c.id)
     with writing(despite_hold=True) as db:
-        if (first := db.execute(in_line.limit(1)).first()) is None:
+        if (first := db.execute(in_line).first()) is None:
             return []
         kind, ids = KINDS[first.kind], [first.id]
         # After a crash each job runs alone, so that a bad one takes no other with it.

@@ -10,11 +10,12 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import ColumnElement, Connection, delete, select
 
-from segue.core.outages import describe_outage
-from segue.core.processes import GRACE_S, Child, stop_all, stop_signal
+from segue.core.outages import OUTAGE_ERRORS, describe_outage
+from segue.core.processes import GRACE_S, stop_all, stop_signal
 from segue.core.settings import get_settings
 from segue.db.counting import count
 from segue.db.dialect import upsert_row
@@ -26,14 +27,14 @@ from segue.jobs.kinds import Queue, Schedule
 from segue.jobs.tables import jobs, workers
 from segue.jobs.wakeup import LEASE_S, holds_lease
 from segue.server.wiring import SCHEDULES
-from segue_workers.runner import KILLED, record_crash
+from segue_workers.runner import KILLED, first_with_work, record_crash
+from segue_workers.slots import Slot
 
 log = logging.getLogger(__name__)
 
 TICK_S = 1
 RENEW_S = LEASE_S / 4
-# There is a process for each core already; a thread for each core in each would only fight for them.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+
 
 Process = subprocess.Popen[bytes]
 
@@ -45,10 +46,8 @@ class Supervisor:
         # Someone is waiting for each interactive job, so those have a process to themselves.
         plan: list[Sequence[Queue]] = [["interactive"]] if "interactive" in queues else []
         plan += [background] * get_settings().worker_processes if background else []
-        self.slots = Counter(queue for taken in plan for queue in taken)
-        self.children = [
-            Child("segue_workers.consumer", name, device, *taken, env=ONE_THREAD) for taken in plan
-        ]
+        self.slots = [Slot(name, device, taken) for taken in plan]
+        self.children = [slot.child for slot in self.slots]
 
     def run(self) -> None:
         stop = stop_signal()
@@ -60,20 +59,39 @@ class Supervisor:
         )
         for schedule in (*own, *SCHEDULES):
             threading.Thread(target=_repeat, args=(schedule, stop), daemon=True).start()
-        while not stop.wait(0.2):
-            for child in self.children:
-                child.keep_alive()
+        while not stop.wait(0.25):
+            for slot in self.slots:
+                slot.keep_alive()
+            # The schedules log an outage. Here it only means that no job can be claimed.
+            with suppress(*OUTAGE_ERRORS):
+                self._wake_for_waiting_jobs()
         stop_all(self.children, GRACE_S - 3)
         with writing(despite_hold=True) as db:
-            service.requeue(db, jobs.c.state == "running", jobs.c.worker == self.name)
+            service.requeue(db, self._holds())
             db.execute(delete(workers).where(workers.c.name == self.name))
 
+    def _wake_for_waiting_jobs(self) -> None:
+        resting = {tuple(slot.queues): slot for slot in reversed(self.slots) if slot.is_resting()}
+        for queues, slot in resting.items():
+            if first_with_work(queues, self.device):
+                with reading() as db:
+                    busy = set(db.scalars(select(jobs.c.pid).where(self._holds())))
+                awake = (
+                    other for other in self.slots if other.queues == slot.queues and not other.is_resting()
+                )
+                if all(other.child.process.pid in busy for other in awake):
+                    slot.wake()
+
+    def _holds(self) -> ColumnElement[bool]:
+        return (jobs.c.state == "running") & (jobs.c.worker == self.name)
+
     def _renew_lease(self, _memory: None) -> None:
+        slots = Counter(queue for slot in self.slots for queue in slot.queues)
         with writing(despite_hold=True) as db:
-            row = {"name": self.name, "slots": self.slots, "device": self.device, "seen_at": time.time()}
+            row = {"name": self.name, "slots": slots, "device": self.device, "seen_at": time.time()}
             upsert_row(db, workers, row, update=list(row))
             db.execute(delete(workers).where(~holds_lease()))
-            held = select(jobs.c.id).where(jobs.c.state == "running", jobs.c.worker == self.name)
+            held = select(jobs.c.id).where(self._holds())
             events.send("worker-heartbeat", hostname=self.name, freq=RENEW_S, active=count(db, held))
 
     def _watch_jobs(self, _memory: None) -> None:

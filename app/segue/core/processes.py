@@ -24,7 +24,7 @@ class Child:
     ) -> None:
         # -P keeps the working directory, where the user may have modules of their own, off the path.
         self._command = [sys.executable, "-P", "-m", module, *arguments]
-        self._module, self._env, self._files = module, env or {}, files
+        self._module, self.env, self._files = module, dict(env or {}), files
         self._released = False
         self.previous: subprocess.Popen[bytes] | None = None
         self._start()
@@ -43,7 +43,7 @@ class Child:
             self._command,
             stdin=listening_end,
             stdout=subprocess.DEVNULL,
-            env={**os.environ, **self._env},
+            env={**os.environ, **self.env},
             pass_fds=self._files,
             process_group=0,
         )
@@ -54,9 +54,12 @@ class Child:
     def keep_alive(self) -> None:
         if self.process.poll() is not None and time.monotonic() - self._started_at > RESTART_PAUSE_S:
             log.warning("%s ended with status %d; starting it again", self._module, self.process.returncode)
-            os.close(self._lifeline)
-            self.previous = self.process
-            self._start()
+            self.start_again()
+
+    def start_again(self) -> None:
+        os.close(self._lifeline)
+        self.previous = self.process
+        self._start()
 
 
 def stop_all(children: Iterable[Child], grace_s: float = GRACE_S) -> None:

@@ -55,6 +55,7 @@ class Settings(EnvironmentSettings):
     key: SecretStr | None = None
 
     worker_processes: int = Field(default=min(os.cpu_count() or 1, 4), ge=1)
+    worker_idle_s: float | None = Field(default=None, gt=0)
     rebuild_quiet_s: float = Field(default=5, ge=0)
     rebuild_longest_wait_s: float = Field(default=300, ge=0)
     rebuild_every_s: float = Field(default=6 * HOUR_S, ge=0)

@@ -1,6 +1,6 @@
 import time
 
-from sqlalchemy import BigInteger, Column, ColumnElement, Double, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, ColumnElement, Double, Index, Integer, Table, Text, bindparam
 
 from segue.core.clock import SKEW_S
 from segue.db.holds import first_free_job
@@ -59,8 +59,8 @@ workers = Table(
 
 
 def is_ready() -> ColumnElement[bool]:
-    """The jobs that a worker may claim now."""
-    now = time.time()
+    """The jobs that a worker may claim at the moment when the statement is run."""
+    now = bindparam("now", callable_=lambda: time.time(), type_=Double)
     clock_went_back = jobs.c.queued_at > now + SKEW_S
     due = (jobs.c.run_after <= now) | clock_went_back
     return (jobs.c.state == "queued") & due & (jobs.c.id >= first_free_job)

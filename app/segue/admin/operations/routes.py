@@ -1,4 +1,6 @@
+import asyncio
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,6 +25,9 @@ from segue.jobs.tables import jobs
 from segue.jobs.wakeup import live_workers
 
 router = make_router("Operations")
+
+# Threads of its own, since every other one may be waiting for a lock.
+_prober = ThreadPoolExecutor(4, thread_name_prefix="readyz")
 
 
 class Health(BaseModel):
@@ -57,13 +62,17 @@ async def alive() -> Health:
 
 @router.get("/readyz")
 @allow("public")
-def ready() -> Health:
+async def ready() -> Health:
     """503, with the reason, while the database is away or the disk is full. It ignores the broker."""
+    await asyncio.get_running_loop().run_in_executor(_prober, _probe)
+    return Health()
+
+
+def _probe() -> None:
     if was_just_full() or shutil.disk_usage(get_settings().data_dir).free < MEGABYTE:
         raise Unavailable(DISK_FULL)
     with reading() as db:
         db.execute(select(state.c.id)).one()
-    return Health()
 
 
 @router.get("/status")
