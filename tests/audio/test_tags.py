@@ -164,6 +164,11 @@ def test_a_wav_tagged_by_windows(tmp_path, music):
     assert read_tags(path).fields["title"] == "Café"
 
 
+def test_a_name_too_short_to_tell_its_encoding_is_reported(tmp_path, music):
+    garbled = "Зима".encode("cp1251").decode("latin-1")
+    assert "tag it again" in read_tags(written(tmp_path, music, "mp3", title=garbled)).doubt
+
+
 def test_songs_that_start_with_the_same_silence_have_their_own_fingerprints(tmp_path, music):
     first, second = (
         read_tags(songs.write(tmp_path / "song.wav", np.concatenate([np.zeros(300_000), sound])))

@@ -39,7 +39,8 @@ _NAMES = {
 }
 _WORDED = ("artist", "title", "album", "album_artist", "composer", "genre_tags", "moods")
 # Western names have the odd accent. A run of them is another script, or UTF-8, that was read as Latin-1.
-_MISREAD = re.compile("[\x80-\xff]{3}|[\xc2-\xf4][\x80-\xbf]|[\x80-\x9f]")
+_ACCENT_RUN = re.compile("[\x80-\xff]{3}")
+_MISREAD = re.compile(f"{_ACCENT_RUN.pattern}|[\xc2-\xf4][\x80-\xbf]|[\x80-\x9f]")
 _ISRC = re.compile(r"[A-Z]{2}[A-Z0-9]{3}\d{7}")
 _NO_GENRE = ("other", "unknown")
 
@@ -103,7 +104,8 @@ def _words(found: list[RawTags]) -> tuple[dict[str, list[str]], str | None]:
         encoding = detect(b" ".join(narrow.values()), allow_utf8=True)
         recoded = {text: content.decode(encoding, errors="replace") for text, content in narrow.items()}
         raw = {field: [recoded.get(text, text) for text in texts] for field, texts in raw.items()}
-        if encoding.lower() not in ("utf-8", "windows-1252"):
+        western = encoding.lower() == "windows-1252" and not any(map(_ACCENT_RUN.search, narrow))
+        if encoding.lower() != "utf-8" and not western:
             doubt = (
                 f"Its tags name no encoding, and were read as {encoding}. If they look wrong, tag it again."
             )
