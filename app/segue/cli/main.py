@@ -11,6 +11,7 @@ from segue.cli import (
     fetch,
     imports,
     keys,
+    library,
     lists,
     scan,
     service,
@@ -47,6 +48,9 @@ for command in (
     cli.command()(command)
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(connect.cli, name="connect")
+cli.add_typer(library.songs, name="songs")
+cli.add_typer(library.artists, name="artists")
+cli.add_typer(library.listens, name="listens")
 cli.add_typer(keys.cli, name="keys")
 
 

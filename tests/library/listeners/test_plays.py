@@ -27,6 +27,16 @@ def test_a_play_dated_in_the_future_counts_once_and_as_played_now(sqlite_service
     assert before <= datetime.fromisoformat(song["last_played"]) <= datetime.now(UTC)
 
 
+def test_a_play_with_no_time_was_played_now(service):
+    before = datetime.now(UTC).replace(microsecond=0)
+    service.play("u", "a", "b", "a")
+    listens = service.items("/users/u/listens")
+    assert [listen["song"] for listen in listens] == ["a", "b", "a"]
+    assert all(datetime.fromisoformat(listen["at"]) >= before for listen in listens)
+    assert service.json("/users/u/recommendations", heard="only", not_played_for=30)["items"] == []
+    assert service.json("/users/u/mixes/rediscover")["items"] == []
+
+
 def test_an_unfinished_short_play_is_a_skip(service):
     service.add_song("jingle", duration_s=12)
     service.play("u", "jingle", "long", ms_played=11_900)

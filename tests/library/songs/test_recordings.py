@@ -130,3 +130,36 @@ def test_merges_and_splits_outlast_later_saves(service):
     ok(service.post("/songs/typo/split"))
     assert recordings(service) == [["a", "b", "c"], ["typo"]]
     assert "itself" in refusal(service.post("/songs/a/merge", json={"into": "a"}), 422)
+
+
+def test_listens_page_newest_first_and_can_be_matched_or_deleted(service):
+    service.add_song("s", artist="Alto", title="Harbour")
+    scrobble(service, "u", ("Alto", "Harbour"), ("A.", "Harbor", "North"), ("A.", "Harbor", "South"))
+    scrobble(service, "other", ("A.", "Harbor"))
+    service.play("u", "s", ms_played=900)
+    listens = service.items("/users/u/listens", n=3)
+    assert [(listen["song"], listen["album"], listen["skipped"]) for listen in listens] == [("s", None, True), (None, "South", False), (None, "North", False), ("s", None, False)]
+
+    match = {"artist": "a", "title": "HARBOR", "song": "s"}
+    assert ok(service.post("/users/u/matches", json=match | {"album": "North"})) == {"listens": 1}
+    assert ok(service.post("/users/u/matches", json=match)) == {"listens": 1}
+    scrobble(service, "u", ("A.", "Harbor"))
+    service.add_song("namesake", artist="A.", title="Harbor")
+    assert (service.play_counts("u"), service.play_counts("other")) == ({"s": 4}, {"namesake": 1})
+
+    [theirs] = service.items("/users/other/listens")
+    refusal(service.delete(f"/users/u/listens/{theirs['id']}"), 404)
+    ok(service.delete(f"/users/other/listens/{theirs['id']}"))
+    assert (service.play_counts("other"), service.json("/users/other")["plays"]) == ({}, 0)
+
+
+def test_repairs_from_the_command_line_take_names(sqlite_service):
+    service = sqlite_service
+    for song, title, album in (("a", "Harbour", "North"), ("b", "Harbour Lights", "North"), ("c", "Intro", "North"), ("d", "Intro", "South")):
+        service.add_song(song, artist="Alto", title=title, album=album)
+    scrobble(service, "u", ("Alto", "Intro"))
+    service.cli("songs", "merge", "harbour lights", "Alto - Harbour")
+    assert recordings(service) == [["a", "b"], ["c"], ["d"]]
+    assert "d: Alto - Intro - South" in service.cli("listens", "match", "u", "Alto", "Intro", "intro", check=False).stderr
+    service.cli("listens", "match", "u", "Alto", "Intro", "intro south")
+    assert service.play_counts("u") == {"d": 1}

@@ -2,6 +2,7 @@ import pytest
 from sqlalchemy import select
 
 from segue.cli.client import segment
+from segue.core.song_fields import SONG_FIELDS
 from segue.db.tables import state
 from tests.harness.service import ok, refusal
 
@@ -130,3 +131,23 @@ def test_a_password_in_a_link_is_only_for_those_who_may_edit_the_song(sqlite_ser
         ):
             text = service.client(key).get(path).text
             assert f"{host.url}/a@b.mp3" in text and "same" not in text, path
+
+
+def test_no_field_has_a_default_that_a_generated_client_would_send(sqlite_service):
+    fields = sqlite_service.json("/openapi.json")["components"]["schemas"]["SongFields"]
+    assert "hidden" in fields["properties"] and "required" not in fields
+    assert [name for name, field in fields["properties"].items() if "default" in field] == []
+
+
+def test_every_field_comes_back_as_it_was_given_and_a_reply_can_be_put_back(service):
+    given = {
+        **{"artist": "Alto with Tenor", "artists": ["Alto", "Tenor"], "title": "T", "album": "N", "album_artist": "Alto"},
+        **{"composer": "C", "track": 2, "disc": 1, "genre_tags": ["Folk"], "tags": ["x"], "released": "2001-02-03"},
+        **{"mbid": "m", "isrc": "GBAAA0100001", "provider_ids": {"deezer": "7"}, "audio_url": None, "duration_s": 9},
+        **{"bpm": 120, "energy": 0, "moods": {"calm": 1}, "kind": "speech", "hidden": True},
+        **{"available_from": "2001-01-01T00:00:00Z", "available_until": "2002-01-01T10:30:00Z"},
+    }
+    assert given.keys() == {field.name for field in SONG_FIELDS}
+    assert service.add_song("s", **given).items() >= given.items()
+    lasting = {field.name: given[field.name] for field in SONG_FIELDS if field.lasting}
+    assert service.add_song("s", artist="Bass").items() >= (lasting | {"artists": ["Bass"], "isrc": None}).items()

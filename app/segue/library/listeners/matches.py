@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, select, update
 
-from segue.db.dialect import among, rows_of
+from segue.db.dialect import among, rows_of, upsert_row
+from sqlalchemy import delete
 from segue.db.tables import Record, listens, matches
 from segue.library.listeners.totals import recount
 from segue.library.songs.artists import read_aliases
@@ -84,16 +85,27 @@ class OwnMatches:
         rows = (
             db.execute(select(matches).where(among(db, matches.c.user_key, user_keys))) if user_keys else ()
         )
-        self._songs: dict[tuple[int, str | None, str], int] = {
-            (row.user_key, recording_key(row.artist, row.title), album_key(row.album)): row.song_key
-            for row in rows
-        }
+        self._songs: dict[tuple[int, str | None, str], int] = {(row.user_key, *_said(row)): row.song_key for row in rows}
 
     def song(self, user_key: int, names: Names) -> int | None:
         if not self._songs:
             return None
-        said = user_key, names.subject
-        return self._songs.get((*said, album_key(names.album or ""))) or self._songs.get((*said, ""))
+        subject, album = _said(names)
+        return self._songs.get((user_key, subject, album)) or self._songs.get((user_key, subject, ""))
+
+
+def match_by_hand(db: Connection, user_key: int, names: Names, song_key: int) -> int:
+    """Credit a listener's past and later listens under these names to a song, and say how many moved."""
+    for earlier in db.execute(select(matches).where(matches.c.user_key == user_key)).all():
+        if _said(earlier) == _said(names):
+            db.execute(delete(matches).filter_by(**earlier._asdict()))
+    row = {"user_key": user_key, "artist": names.artist, "title": names.title, "album": names.album or ""}
+    upsert_row(db, matches, row | {"song_key": song_key})
+    return match_again(db, (listens.c.user_key == user_key) & (listens.c.subject == names.subject))
+
+
+def _said(names: Names | Record) -> tuple[str | None, str]:
+    return recording_key(names.artist, names.title), album_key(names.album or "")
 
 
 def may_mean(db: Connection, identities: Collection[Identity]) -> list[ColumnElement[bool]]:

@@ -4,7 +4,13 @@ from segue.core.listen import Listen
 from segue.core.units import MEGABYTE
 from segue.db.tables import listens, plays, users
 from segue.db.transactions import reading, writing
-from segue.http.fields import Id, Text
+from typing import Annotated
+from segue.http.fields import Id, RowId, Text
+from segue.library.listeners.listens import delete_listen
+from segue.library.listeners.listing import ListenReply, list_listens
+from segue.library.listeners.matches import Names, match_by_hand
+from segue.library.listeners.schemas import Matched, OwnMatch
+from segue.library.songs.service import get_song, is_visible
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page, Paging
 from segue.library.listeners import ratings
@@ -76,6 +82,31 @@ def list_ratings(
             db, get_user(db, user).key, order, slice(start, end), with_hidden=caller.user is None
         )
     return Page(items=items, next_cursor=str(end) if end < total else None)
+
+
+@router.get("/users/{user}/listens")
+@allow("read", listeners=True)
+def read_listens(user: Id, paging: Paging, caller: CurrentCaller) -> Page[ListenReply]:
+    """Newest first, skips and unmatched ones included."""
+    with reading() as db:
+        return list_listens(db, get_user(db, user).key, paging, with_hidden=caller.user is None)
+
+
+@router.delete("/users/{user}/listens/{listen}", status_code=204)
+@allow("write", listeners=True)
+def remove_listen(user: Id, listen: Annotated[int, RowId]) -> None:
+    with writing() as db:
+        delete_listen(db, get_user(db, user).key, listen)
+
+
+@router.post("/users/{user}/matches")
+@allow("write", listeners=True)
+def match_listens(user: Id, body: OwnMatch, caller: CurrentCaller) -> Matched:
+    """Credit this listener's past and later listens under these names to a song."""
+    with writing() as db:
+        song = get_song(db, body.song, is_visible(caller.user_key))
+        names = Names(body.artist, body.title, body.album, None, None)
+        return Matched(listens=match_by_hand(db, get_user(db, user).key, names, song.key))
 
 
 @router.get("/users")

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from segue.http.fields import Body, Id, Moment, Timestamp, example
+from segue.http.fields import Body, Id, Moment, Text, Timestamp, example
 
 MAX_PLAYS = 10_000
 
@@ -60,3 +60,16 @@ class ListenerSummary(Listener):
     ratings: int
     listens: int
     unmatched_listens: int
+
+
+class OwnMatch(Body):
+    model_config = example({"artist": "S. Joplin", "title": "Maple Leaf", "song": "s42"})
+
+    artist: Annotated[Text, Field(pattern=r"\S")]
+    title: Annotated[Text, Field(pattern=r"\S")]
+    album: Text | None = Field(None, description="Left out, listens from any album are meant.")
+    song: Id
+
+
+class Matched(BaseModel):
+    listens: int = Field(description="How many past listens have moved to the song.")
