@@ -4,6 +4,7 @@ import random
 from collections import defaultdict
 from itertools import count
 
+from segue.audio.synthetic import synthetic_clip
 from tests.harness.service import ok, refusal
 
 _times = count(1_700_000_000, 1000)
@@ -112,6 +113,13 @@ def test_one_listen_credited_to_two_copies_counts_once(service):
         service.post("/imports/history?user=u", files={"file": b"Alto,Harbour,Harbour,31 Jan 2024 20:15\n"})
     )
     assert service.json("/users/u")["plays"] == 1
+
+
+def test_namesakes_whose_sound_disagrees_come_apart(sqlite_service):
+    for song, style in (("strings", 0), ("strings again", 0), ("thrash", 1)):
+        sqlite_service.add_song(song, artist="Alto", title="Harbour")
+        sqlite_service.finish(sqlite_service.upload(song, synthetic_clip(style, 0)))
+    assert recordings(sqlite_service) == [["strings", "strings again"], ["thrash"]]
 
 
 def test_merges_and_splits_outlast_later_saves(service):

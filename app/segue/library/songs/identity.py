@@ -4,6 +4,7 @@ Wrongly keeping two songs apart costs a repeat. Wrongly joining them hides music
 """
 
 from collections.abc import Mapping
+from operator import mul
 from typing import Any, NamedTuple, Self
 
 from segue.library.songs.credits import Aliases, artist_id, credits_of, part_ids
@@ -16,6 +17,8 @@ SAME_LENGTH_S = 5
 SAME_TRACK_S = 1
 # Releases of one MusicBrainz recording can differ by a fade or a gap.
 SAME_MBID_LENGTH_S = 30
+# On 99 of GTZAN's validation clips, a clip's two halves were never less alike, and 95% of other pairs were.
+SAME_SOUND_COSINE = 0.6
 
 
 class Identity(NamedTuple):
@@ -34,6 +37,8 @@ class Identity(NamedTuple):
     duration_s: float | None
     track: int | None
     disc: int | None
+    # The network's embedding, of length 1. It is not stored here.
+    sound: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, song: Mapping[str, Any], aliases: Aliases) -> Self:
@@ -60,10 +65,10 @@ class Identity(NamedTuple):
 
     @classmethod
     def load(cls, stored: list[Any]) -> Self:
-        return cls._make(tuple(value) if isinstance(value, list) else value for value in stored)
+        return cls._make([*(tuple(value) if isinstance(value, list) else value for value in stored), ()])
 
     def stored(self) -> list[Any]:
-        return [list(value) if isinstance(value, tuple) else value for value in self]
+        return [list(value) if isinstance(value, tuple) else value for value in self[:-1]]
 
     def lookup(self, artist: int) -> int | None:
         """What `credits` holds for this title by one artist."""
@@ -88,6 +93,8 @@ def are_copies(a: Identity, b: Identity) -> bool:
     if a.mbid and b.mbid:
         return a.mbid == b.mbid and (gap_s or 0) <= SAME_MBID_LENGTH_S
     if not (a.title and _same_artists(a, b)) or (gap_s or 0) > SAME_LENGTH_S:
+        return False
+    if a.sound and b.sound and sum(map(mul, a.sound, b.sound)) < SAME_SOUND_COSINE:
         return False
     if a.title != b.title:
         return (

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+from segue.library.songs.vectors import list_spaces, read_vectors
 from sqlalchemy import Connection, select, update
 
 from segue.db.dialect import among, rows_of
@@ -65,13 +67,18 @@ def sort_into_recordings(identities: Mapping[str, Identity]) -> list[list[str]]:
 
 
 def regroup(db: Connection, keys: Collection[int]) -> None:
-    """Call it when these songs' identities or repairs have changed."""
+    """Call it when these songs' identities, sound or repairs have changed."""
     related = _related(db, keys)
     compared = {
         row.id: Identity.load(row.identity) for row in related.values() if row.identity and not row.split
     }
+    groups = sort_into_recordings(compared)
+    copies = {song_id for group in groups if len(group) > 1 for song_id in group}
+    if sounds := _sounds(db, [key for key, row in related.items() if row.id in copies]):
+        compared |= {related[key].id: compared[related[key].id]._replace(sound=sound) for key, sound in sounds.items()}
+        groups = sort_into_recordings(compared)
     merges = ([row.id, related[row.merged_into].id] for row in related.values() if row.merged_into in related)
-    first = _first_of_each([*sort_into_recordings(compared), *merges])
+    first = _first_of_each([*groups, *merges])
     recordings = {key: own_recording(first.get(row.id, row.id)) for key, row in related.items()}
     if moved := {
         key: recording for key, recording in recordings.items() if recording != related[key].recording
@@ -79,6 +86,16 @@ def regroup(db: Connection, keys: Collection[int]) -> None:
         new = rows_of(db, songs, {"key": list(moved), "recording": list(moved.values())})
         changes = {"recording": new.c.recording, "revision": next_revision(db)}
         db.execute(update(songs).where(songs.c.key == new.c.key).values(changes))
+
+
+def _sounds(db: Connection, keys: Collection[int]) -> dict[int, tuple[float, ...]]:
+    """From the newest model alone. What an imported embedding's cosines mean is not known."""
+    heard = (space for space in list_spaces(db) if not space.imported and space.dims) if keys else ()
+    if (space := next(iter(heard), None)) is None:
+        return {}
+    found, vectors = read_vectors(db, space, "embedding", keys)
+    units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+    return dict(zip(found.tolist(), map(tuple, units.tolist()), strict=True))
 
 
 def _related(db: Connection, keys: Collection[int]) -> dict[int, Record]:
