@@ -56,7 +56,9 @@ def merge_artists(alias: str, into: str) -> None:
 @listens.command("list")
 def list_listens(
     user: str,
-    unmatched: Annotated[bool, typer.Option("--unmatched", help="What waits for a song, most played first.")] = False,
+    unmatched: Annotated[
+        bool, typer.Option("--unmatched", help="What waits for a song, most played first.")
+    ] = False,
     n: Count = 50,
     as_json: AsJson = False,
 ) -> None:
@@ -64,7 +66,17 @@ def list_listens(
     if unmatched:
         _show(f"/users/{segment(user)}/unmatched", {"n": n}, as_json, "artist", "title", "album", "listens")
     else:
-        _show(f"/users/{segment(user)}/listens", {"n": n}, as_json, "id", "at", "artist", "title", "song", "skipped")
+        _show(
+            f"/users/{segment(user)}/listens",
+            {"n": n},
+            as_json,
+            "id",
+            "at",
+            "artist",
+            "title",
+            "song",
+            "skipped",
+        )
 
 
 @listens.command()
@@ -83,7 +95,9 @@ def match(
 
 
 @listens.command()
-def delete(user: str, listen: Annotated[int, typer.Argument(metavar="ID", help="From `segue listens list`.")]) -> None:
+def delete(
+    user: str, listen: Annotated[int, typer.Argument(metavar="ID", help="From `segue listens list`.")]
+) -> None:
     """Delete one listen."""
     Client().call("DELETE", f"/users/{segment(user)}/listens/{listen}")
     print(f"Listen {listen} is deleted.")

@@ -30,7 +30,9 @@ def song_id(client: Client, text: str) -> str:
 
 def _is_called(song: dict[str, Any], text: str) -> bool:
     title, artist = song["title"] or "", song["artist"] or ""
-    return any(sorted(search_words(name)) == sorted(search_words(text)) for name in (title, f"{artist} {title}"))
+    return any(
+        sorted(search_words(name)) == sorted(search_words(text)) for name in (title, f"{artist} {title}")
+    )
 
 
 def _describe(song: dict[str, Any]) -> str:

@@ -146,7 +146,12 @@ def test_listens_page_newest_first_and_can_be_matched_or_deleted(service):
     scrobble(service, "other", ("A.", "Harbor"))
     service.play("u", "s", ms_played=900)
     listens = service.items("/users/u/listens", n=3)
-    assert [(listen["song"], listen["album"], listen["skipped"]) for listen in listens] == [("s", None, True), (None, "South", False), (None, "North", False), ("s", None, False)]
+    assert [(listen["song"], listen["album"], listen["skipped"]) for listen in listens] == [
+        ("s", None, True),
+        (None, "South", False),
+        (None, "North", False),
+        ("s", None, False),
+    ]
 
     match = {"artist": "a", "title": "HARBOR", "song": "s"}
     assert ok(service.post("/users/u/matches", json=match | {"album": "North"})) == {"listens": 1}
@@ -163,11 +168,19 @@ def test_listens_page_newest_first_and_can_be_matched_or_deleted(service):
 
 def test_repairs_from_the_command_line_take_names(sqlite_service):
     service = sqlite_service
-    for song, title, album in (("a", "Harbour", "North"), ("b", "Harbour Lights", "North"), ("c", "Intro", "North"), ("d", "Intro", "South")):
+    for song, title, album in (
+        ("a", "Harbour", "North"),
+        ("b", "Harbour Lights", "North"),
+        ("c", "Intro", "North"),
+        ("d", "Intro", "South"),
+    ):
         service.add_song(song, artist="Alto", title=title, album=album)
     scrobble(service, "u", ("Alto", "Intro"))
     service.cli("songs", "merge", "harbour lights", "Alto - Harbour")
     assert recordings(service) == [["a", "b"], ["c"], ["d"]]
-    assert "d: Alto - Intro - South" in service.cli("listens", "match", "u", "Alto", "Intro", "intro", check=False).stderr
+    assert (
+        "d: Alto - Intro - South"
+        in service.cli("listens", "match", "u", "Alto", "Intro", "intro", check=False).stderr
+    )
     service.cli("listens", "match", "u", "Alto", "Intro", "intro south")
     assert service.play_counts("u") == {"d": 1}

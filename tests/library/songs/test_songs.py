@@ -141,13 +141,35 @@ def test_no_field_has_a_default_that_a_generated_client_would_send(sqlite_servic
 
 def test_every_field_comes_back_as_it_was_given_and_a_reply_can_be_put_back(service):
     given = {
-        **{"artist": "Alto with Tenor", "artists": ["Alto", "Tenor"], "title": "T", "album": "N", "album_artist": "Alto"},
-        **{"composer": "C", "track": 2, "disc": 1, "genre_tags": ["Folk"], "tags": ["x"], "released": "2001-02-03"},
-        **{"mbid": "m", "isrc": "GBAAA0100001", "provider_ids": {"deezer": "7"}, "audio_url": None, "duration_s": 9},
+        **{
+            "artist": "Alto with Tenor",
+            "artists": ["Alto", "Tenor"],
+            "title": "T",
+            "album": "N",
+            "album_artist": "Alto",
+        },
+        **{
+            "composer": "C",
+            "track": 2,
+            "disc": 1,
+            "genre_tags": ["Folk"],
+            "tags": ["x"],
+            "released": "2001-02-03",
+        },
+        **{
+            "mbid": "m",
+            "isrc": "GBAAA0100001",
+            "provider_ids": {"deezer": "7"},
+            "audio_url": None,
+            "duration_s": 9,
+        },
         **{"bpm": 120, "energy": 0, "moods": {"calm": 1}, "kind": "speech", "hidden": True},
         **{"available_from": "2001-01-01T00:00:00Z", "available_until": "2002-01-01T10:30:00Z"},
     }
     assert given.keys() == {field.name for field in SONG_FIELDS}
     assert service.add_song("s", **given).items() >= given.items()
     lasting = {field.name: given[field.name] for field in SONG_FIELDS if field.lasting}
-    assert service.add_song("s", artist="Bass").items() >= (lasting | {"artists": ["Bass"], "isrc": None}).items()
+    assert (
+        service.add_song("s", artist="Bass").items()
+        >= (lasting | {"artists": ["Bass"], "isrc": None}).items()
+    )

@@ -3,10 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, exists, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from segue.db.dialect import among, rows_of, upsert_row
-from sqlalchemy import delete
 from segue.db.tables import Record, listens, matches
 from segue.library.listeners.totals import recount
 from segue.library.songs.artists import read_aliases
@@ -85,7 +84,9 @@ class OwnMatches:
         rows = (
             db.execute(select(matches).where(among(db, matches.c.user_key, user_keys))) if user_keys else ()
         )
-        self._songs: dict[tuple[int, str | None, str], int] = {(row.user_key, *_said(row)): row.song_key for row in rows}
+        self._songs: dict[tuple[int, str | None, str], int] = {
+            (row.user_key, *_said(row)): row.song_key for row in rows
+        }
 
     def song(self, user_key: int, names: Names) -> int | None:
         if not self._songs:

@@ -1,30 +1,32 @@
+from typing import Annotated
+
 from sqlalchemy import func, select
 
 from segue.core.listen import Listen
 from segue.core.units import MEGABYTE
 from segue.db.tables import listens, plays, users
 from segue.db.transactions import reading, writing
-from typing import Annotated
 from segue.http.fields import Id, RowId, Text
-from segue.library.listeners.listens import delete_listen
-from segue.library.listeners.listing import ListenReply, list_listens
-from segue.library.listeners.matches import Names, match_by_hand
-from segue.library.listeners.schemas import Matched, OwnMatch
-from segue.library.songs.service import get_song, is_visible
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page, Paging
 from segue.library.listeners import ratings
 from segue.library.listeners.grouping import record_with_others
+from segue.library.listeners.listens import delete_listen
+from segue.library.listeners.listing import ListenReply, list_listens
+from segue.library.listeners.matches import Names, match_by_hand
 from segue.library.listeners.schemas import (
     Listener,
     ListenerSummary,
+    Matched,
     Order,
+    OwnMatch,
     Plays,
     PlaysReply,
     RatedSong,
     Rating,
 )
 from segue.library.listeners.service import get_user
+from segue.library.songs.service import get_song, is_visible
 
 router = make_router("Listeners")
 

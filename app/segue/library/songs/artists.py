@@ -45,7 +45,7 @@ def is_by(db: Connection, artist: str) -> ColumnElement[bool]:
 def album_id(song: Song, aliases: Aliases) -> int | None:
     if not (key := album_key(song["album"] or "")):
         return None
-    owners = credits_of({"artist": song["album_artist"]} if song["album_artist"] else song, aliases)
+    owners = credits_of({"artist": song["album_artist"] or (song["artists"] or [song["artist"]])[0]}, aliases)
     return digest(f"{artist_id(owners[0].parts[0]) if owners else 0} {key}")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from segue.library.songs.matching import GUESTS, digest, fold, words_of
+from segue.library.songs.matching import GUESTS, digest, fold, may_have_notes, words_of
 
 # By an alias's id, the name that it stands for.
 Aliases = Mapping[int, str]
@@ -46,7 +46,8 @@ def credits_of(song: Mapping[str, Any], aliases: Aliases) -> list[Credit]:
         found = [Credit(name, _parts(name)) for name in song["artists"]]
     else:
         found = list(_read(song.get("artist") or ""))
-    for guests in GUESTS.finditer(song.get("title") or ""):
+    title = song.get("title") or ""
+    for guests in GUESTS.finditer(title) if may_have_notes(title) else ():
         found += _read(guests["names"])
     if aliases:
         found = [_resolved(credit, aliases) for credit in found]

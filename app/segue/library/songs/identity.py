@@ -8,7 +8,7 @@ from operator import mul
 from typing import Any, NamedTuple, Self
 
 from segue.library.songs.credits import Aliases, artist_id, credits_of, part_ids
-from segue.library.songs.matching import COMPANY, SUBTITLE, album_key, digest, fold, name_key
+from segue.library.songs.matching import COMPANY, SUBTITLE, album_key, digest, fold, may_have_notes, name_key
 from segue.library.songs.titles import is_generic
 
 IDENTIFYING = ("artist", "artists", "title", "album", "mbid", "isrc", "duration_s", "track", "disc")
@@ -25,11 +25,12 @@ class Identity(NamedTuple):
     """What a description says of a recording. Names are digests, and 0 or None is unknown."""
 
     artists: tuple[int, ...]  # every part of every credit, the main artist first
+    company: tuple[int, ...]  # from "(with ...)" in the title
     credit: int  # all of them as one name
     title: int
     stem: int  # the title less a last bracket, where Navidrome's listings put the subtitle tag
     spelling: int  # of the title with its notes and guests
-    company: tuple[int, ...]  # from "(with ...)" in the title
+
     generic: bool
     album: int
     mbid: str | None
@@ -45,13 +46,13 @@ class Identity(NamedTuple):
         """From any of the `IDENTIFYING` fields."""
         title, credits = song.get("title") or "", credits_of(song, aliases)
         key, album = name_key(title), digest(album_key(song.get("album") or ""))
-        company = COMPANY.search(title)
+        company = COMPANY.search(title) if may_have_notes(title) else None
         return cls(
             # With no artist, only the album says whose "Track 01" it is.
             artists=part_ids(credits) or ((album,) if album else ()),
             credit=artist_id(" ".join(credit.name for credit in credits)),
             title=_title_digest(key),
-            stem=_title_digest(name_key(SUBTITLE.sub("", title))),
+            stem=_title_digest(name_key(SUBTITLE.sub("", title))) if title.endswith(")") else 0,
             spelling=digest(fold(title)),
             company=part_ids(credits_of({"artist": company["names"]}, aliases)) if company else (),
             generic=not credits or is_generic(title, key),
@@ -65,10 +66,10 @@ class Identity(NamedTuple):
 
     @classmethod
     def load(cls, stored: list[Any]) -> Self:
-        return cls._make([*(tuple(value) if isinstance(value, list) else value for value in stored), ()])
+        return cls._make((tuple(stored[0]), tuple(stored[1]), *stored[2:], ()))
 
     def stored(self) -> list[Any]:
-        return [list(value) if isinstance(value, tuple) else value for value in self[:-1]]
+        return [list(self.artists), list(self.company), *self[2:-1]]
 
     def lookup(self, artist: int) -> int | None:
         """What `credits` holds for this title by one artist."""
@@ -77,7 +78,9 @@ class Identity(NamedTuple):
     def lookups_by_artist(self) -> dict[int, int | None]:
         found = {artist: self.lookup(artist) for artist in (*self.artists, self.credit) if artist}
         return found | (
-            {self.stem: self.artists[0] ^ self.stem} if self.artists and self.stem != self.title else {}
+            {self.stem: self.artists[0] ^ self.stem}
+            if self.artists and self.stem not in (0, self.title)
+            else {}
         )
 
     def lookups(self) -> set[int]:
@@ -147,7 +150,7 @@ def _title_digest(key: str) -> int:
 def _differ_by_subtitle(a: Identity, b: Identity) -> bool:
     gap_s = _gap_s(a, b)
     one_track = _agreement(a.album, b.album) > 0 and gap_s is not None and gap_s <= SAME_TRACK_S
-    return one_track and (a.title == b.stem or b.title == a.stem)
+    return one_track and (_agreement(a.title, b.stem) > 0 or _agreement(b.title, a.stem) > 0)
 
 
 def _agreement(first: object, second: object) -> int:

@@ -23,7 +23,7 @@ class Namesakes:
     """The songs, deleted ones too, that have any of these lookups or MusicBrainz ids."""
 
     def __init__(self, db: Connection, lookups: Collection[int], mbids: Collection[str]) -> None:
-        self.by_key: dict[int, Candidate] = {}
+        self._by_key: dict[int, Candidate] = {}
         self._having: dict[int | str, list[Candidate]] = defaultdict(list)
         named = select(credits.c.lookup, *COLUMNS).join_from(
             credits, songs, songs.c.key == credits.c.song_key
@@ -33,18 +33,14 @@ class Namesakes:
             for row in (
                 db.execute(query.where(among(db, column, values), column.is_not(None))) if values else ()
             ):
-                if row.identity:
-                    found = self.by_key.setdefault(row.key, Candidate(row, Identity.load(row.identity)))
+                if row.key not in self._by_key and row.identity:
+                    self._by_key[row.key] = Candidate(row, Identity.load(row.identity))
+                if found := self._by_key.get(row.key):
                     self._having[row[0]].append(found)
 
     def having(self, values: Iterable[int | str | None]) -> list[Candidate]:
         found = {song.row.key: song for value in values if value for song in self._having.get(value, ())}
         return list(found.values())
-
-
-def namesakes_of(db: Connection, identities: Collection[Identity]) -> Namesakes:
-    lookups = {lookup for identity in identities for lookup in identity.lookups()}
-    return Namesakes(db, lookups, {identity.mbid for identity in identities if identity.mbid})
 
 
 def best_first(identity: Identity, candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -59,7 +55,8 @@ def find_copies(db: Connection, described: Sequence[Mapping[str, Any]]) -> list[
     """For each description, the rows of the songs that it is a copy of, deleted ones too, best first."""
     aliases = read_aliases(db)
     identities = [Identity.of(song, aliases) for song in described]
-    namesakes, found = namesakes_of(db, identities), []
+    lookups = {lookup for identity in identities for lookup in identity.lookups()}
+    namesakes, found = Namesakes(db, lookups, {identity.mbid for identity in identities if identity.mbid}), []
     for identity in identities:
         near = namesakes.having((*identity.lookups(), identity.mbid))
         copies = best_first(identity, (song for song in near if are_copies(identity, song.identity)))

@@ -28,6 +28,7 @@ RELEASE_NOTE = re.compile(
     r"(?: version)?(?:,? (?:in )?\d{4})?(?: version)?\b"
     r"|(?:(?:single|album|lp) version|explicit(?: album)?(?: version)?)(?= ?(?:$|[()\[\],;/-])))"
 )
+NOTE_MARK = re.compile(r"[(\[,;/-]| [fF](?:[eE][aA])?[tT]")
 EDITION = re.compile(
     r" ?[(\[][^()\[\]]*\b(?:edition|version|deluxe|expanded|bonus|reissue|(?:disc|cd) ?\d+)\b[^()\[\]]*[)\]]"
     r"| - (?:single|ep)$"
@@ -51,6 +52,11 @@ def fold(text: str) -> str:
     return " ".join(text.lower().split())
 
 
+def may_have_notes(name: str) -> bool:
+    """Most names have none, and this is far quicker than looking for them."""
+    return bool(NOTE_MARK.search(name))
+
+
 def words_of(folded: str) -> list[str]:
     text = APOSTROPHES_AND_STOPS.sub("", folded).replace("&", " and ")
     if text.isascii():
@@ -62,7 +68,9 @@ def words_of(folded: str) -> list[str]:
 def name_key(name: str) -> str:
     """A name less guests, punctuation and notes such as "Remastered". "Live" and "Remix" stay."""
     folded = fold(name)
-    core = RELEASE_NOTE.sub("", GUESTS.sub(" ", COMPANY.sub(" ", folded)))
+    core = (
+        RELEASE_NOTE.sub("", GUESTS.sub(" ", COMPANY.sub(" ", folded))) if may_have_notes(folded) else folded
+    )
     # Some names are nothing but punctuation.
     return " ".join(words_of(core)) or folded
 

@@ -1,18 +1,19 @@
 """Sorting songs into recordings. All namesakes are sorted again together, so their order never matters."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from segue.library.songs.vectors import list_spaces, read_vectors
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Column, Connection, func, select, update
 
 from segue.db.dialect import among, rows_of
-from segue.db.tables import Record, songs
+from segue.db.tables import Record, credits, songs
 from segue.library.songs.identity import Identity, are_copies, likeness
-from segue.library.songs.lookup import namesakes_of
+from segue.library.songs.lookup import Namesakes
 from segue.library.songs.service import next_revision, own_recording
+from segue.library.songs.vectors import list_spaces, read_vectors
 
 
 @dataclass
@@ -75,7 +76,9 @@ def regroup(db: Connection, keys: Collection[int]) -> None:
     groups = sort_into_recordings(compared)
     copies = {song_id for group in groups if len(group) > 1 for song_id in group}
     if sounds := _sounds(db, [key for key, row in related.items() if row.id in copies]):
-        compared |= {related[key].id: compared[related[key].id]._replace(sound=sound) for key, sound in sounds.items()}
+        compared |= {
+            related[key].id: compared[related[key].id]._replace(sound=sound) for key, sound in sounds.items()
+        }
         groups = sort_into_recordings(compared)
     merges = ([row.id, related[row.merged_into].id] for row in related.values() if row.merged_into in related)
     first = _first_of_each([*groups, *merges])
@@ -99,17 +102,55 @@ def _sounds(db: Connection, keys: Collection[int]) -> dict[int, tuple[float, ...
 
 
 def _related(db: Connection, keys: Collection[int]) -> dict[int, Record]:
-    """These songs with their namesakes and their copies so far, and theirs in turn."""
-    related: dict[int, Record] = {}
+    """These songs with those that are or may be their copies, and theirs in turn. Songs with none are left
+    out, unless they have just lost them."""
+    related, near = dict[int, Record](), set[int]()
     columns = select(*songs.c["key", "id", "identity", "recording", "merged_into", "split"])
     while keys:
         rows = db.execute(columns.where(among(db, songs.c.key, keys))).all()
-        related |= {row.key: row for row in rows}
-        recordings = among(db, songs.c.recording, {row.recording for row in rows} - {None})
-        near = set(db.scalars(select(songs.c.key).where(recordings, songs.c.recording.is_not(None))))
-        near |= namesakes_of(db, [Identity.load(row.identity) for row in rows if row.identity]).by_key.keys()
-        keys = near.union(row.merged_into for row in rows if row.merged_into) - related.keys()
+        recordings = _shared(db, songs.c.recording, {row.recording for row in rows})
+        near |= set(
+            db.scalars(
+                select(songs.c.key).where(
+                    among(db, songs.c.recording, recordings), songs.c.recording.is_not(None)
+                )
+            )
+        )
+        near |= {row.merged_into for row in rows if row.merged_into} | _likely_copies(db, rows)
+        related |= {
+            row.key: row
+            for row in rows
+            if row.key in near or row.merged_into or row.recording != own_recording(row.id)
+        }
+        keys = near - related.keys()
     return related
+
+
+def _likely_copies(db: Connection, rows: Sequence[Record]) -> set[int]:
+    """Both keys of each pair."""
+    identities = {row.key: Identity.load(row.identity) for row in rows if row.identity}
+    lookups = {key: identity.lookups() for key, identity in identities.items()}
+    shared = _shared(db, credits.c.lookup, set().union(*lookups.values()))
+    mbids = _shared(db, songs.c.mbid, {identity.mbid for identity in identities.values()})
+    namesakes, found = Namesakes(db, shared, mbids), set[int]()
+    for key, identity in identities.items():
+        if identity.mbid in mbids or not shared.isdisjoint(lookups[key]):
+            for other in namesakes.having((*lookups[key], identity.mbid)):
+                if (
+                    other.row.key != key
+                    and not found >= {key, other.row.key}
+                    and are_copies(identity, other.identity)
+                ):
+                    found |= {key, other.row.key}
+    return found
+
+
+def _shared(db: Connection, column: Column[Any], values: set[Any]) -> set[Any]:
+    """Those of the values that several rows have."""
+    if not (values := values - {None}):
+        return set()
+    having = select(column).where(among(db, column, values), column.is_not(None))
+    return set(db.scalars(having.group_by(column).having(func.count() > 1)))
 
 
 def _first_of_each(groups: Iterable[list[str]]) -> dict[str, str]:

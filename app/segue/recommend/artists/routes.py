@@ -11,7 +11,16 @@ from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page, Paging
 from segue.library.ingest.repairs import alias_artist
 from segue.library.songs.artists import artist_meant, is_by
-from segue.library.songs.directory import ALBUMS, ARTISTS, Album, Artist, Directory, Named, get_album, get_artist
+from segue.library.songs.directory import (
+    ALBUMS,
+    ARTISTS,
+    Album,
+    Artist,
+    Directory,
+    Named,
+    get_album,
+    get_artist,
+)
 from segue.recommend.artists.ranking import by_their_songs
 from segue.recommend.lists.filters import Familiarity, Filters
 from segue.recommend.lists.schemas import MAX_N, Steering
