@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, Select, func, select
@@ -53,9 +53,8 @@ class Directory(Generic[Named]):
     # The id, the name and a count of songs for each spelling, with what else `reply` needs.
     spellings: Select[*tuple[Any, ...]]
     reply: Callable[..., Named]
-    # For ranking: where a list's items name them, and how many songs an artist may have in that list.
-    item_field: str
-    songs_per_artist: int
+    # Where a song's reply names them.
+    field: Literal["artist_ids", "album_id"]
 
     def read(
         self, db: Connection, user_key: int | None, *conditions: ColumnElement[bool]
@@ -109,7 +108,6 @@ ARTISTS = Directory(
     .group_by(credits.c.artist_id, credits.c.name),
     Artist,
     "artist_ids",
-    songs_per_artist=3,
 )
 ALBUMS = Directory(
     "album",
@@ -125,7 +123,6 @@ ALBUMS = Directory(
     .group_by(songs.c.album_id, songs.c.album, _album_artist),
     Album,
     "album_id",
-    songs_per_artist=6,
 )
 
 

@@ -1,14 +1,39 @@
 """Ranking artists and albums by where their songs stand in a long list."""
 
 from collections import Counter
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, Literal
+
+from segue.recommend.lists.schemas import MAX_N, Steering
 
 # A song counts half as much at this place as at the top.
 HALVING_PLACE = 5
+SONGS_PER_ARTIST = {"artist_ids": 3, "album_id": 6}
 
 
-def by_their_songs(items: Sequence[dict[str, Any]], field: str) -> list[str]:
+def rank_owners(
+    field: Literal["artist_ids", "album_id"],
+    user: str | None,
+    n: int,
+    *,
+    only: Collection[int] | None = None,
+    **options: Any,
+) -> tuple[list[str], str | None]:
+    """The ids of the best artists or albums, and the list's `fallback`. `options` are those of `Steering`.
+
+    With seeds, the listener's rules hold but their taste plays no part. `only` narrows it to some song keys.
+    """
+    from segue.recommend.lists.service import recommend
+
+    seeds = [*options.get("seed_artists", ()), *options.get("seed_albums", ())]
+    options |= {"n": min(MAX_N, 5 * n + 50), "max_per_artist": SONGS_PER_ARTIST[field]}
+    answer = recommend(user, Steering.model_construct(**options), only=only, seeds_alone=bool(seeds))
+    return [owner for owner in _by_their_songs(answer["items"], field) if owner not in seeds][:n], answer[
+        "fallback"
+    ]
+
+
+def _by_their_songs(items: Sequence[dict[str, Any]], field: str) -> list[str]:
     """The ids in the items' `field`, best first. Each further song counts half as much as the one before."""
     scores: dict[str, float] = {}
     seen: Counter[str] = Counter()

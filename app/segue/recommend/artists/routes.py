@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Annotated, Any, Generic, Literal
 
 from fastapi import Query
@@ -21,9 +20,8 @@ from segue.library.songs.directory import (
     get_album,
     get_artist,
 )
-from segue.recommend.artists.ranking import by_their_songs
+from segue.recommend.artists.ranking import rank_owners
 from segue.recommend.lists.filters import Familiarity, Filters
-from segue.recommend.lists.schemas import MAX_N, Steering
 
 router = make_router("Artists and albums")
 
@@ -107,7 +105,7 @@ def similar_artists(
     artist: Id, options: Annotated[SimilarOptions, Query()], caller: CurrentCaller
 ) -> Ranked[Artist]:
     seed = [read_artist(artist, caller).id]
-    return _like(ARTISTS, options, caller, seed, seed_artists=seed, not_artist=options.not_artist + seed)
+    return _like(ARTISTS, options, caller, seed_artists=seed, not_artist=options.not_artist + seed)
 
 
 @router.get("/albums/{album}/similar")
@@ -116,7 +114,7 @@ def similar_albums(
     album: Id, options: Annotated[SimilarOptions, Query()], caller: CurrentCaller
 ) -> Ranked[Album]:
     seed = [read_album(album, caller).id]
-    return _like(ALBUMS, options, caller, seed, seed_albums=seed, not_album=options.not_album + seed)
+    return _like(ALBUMS, options, caller, seed_albums=seed, not_album=options.not_album + seed)
 
 
 @router.get("/users/{user}/recommendations/artists")
@@ -142,31 +140,21 @@ def _page(found: list[Named], paging: Paging) -> Page[Named]:
 
 
 def _like(
-    directory: Directory[Named], options: SimilarOptions, caller: Caller, seed: list[str], **steering: Any
+    directory: Directory[Named], options: SimilarOptions, caller: Caller, **steering: Any
 ) -> Ranked[Named]:
     if user := options.user or caller.user:
         caller.must_be(user)
-    return _ranked(directory, user, options, caller, seed, heard="any", **steering)
+    return _ranked(directory, user, options, caller, heard="any", **steering)
 
 
 def _ranked(
-    directory: Directory[Named],
-    user: str | None,
-    options: Options,
-    caller: Caller,
-    seed: Sequence[str] = (),
-    **steering: Any,
+    directory: Directory[Named], user: str | None, options: Options, caller: Caller, **steering: Any
 ) -> Ranked[Named]:
-    from segue.recommend.lists.service import recommend
-
-    query = {name: getattr(options, name) for name in Filters.model_fields} | steering
-    query |= {"n": min(MAX_N, 5 * options.n + 50), "max_per_artist": directory.songs_per_artist}
-    answer = recommend(user, Steering.model_construct(**query), seeds_alone=bool(seed))
-    best = [
-        int(owner, 16) for owner in by_their_songs(answer["items"], directory.item_field) if owner not in seed
-    ]
+    filters = {name: getattr(options, name) for name in Filters.model_fields}
+    best, fallback = rank_owners(directory.field, user, options.n, **filters | steering)
+    ids = [int(owner, 16) for owner in best]
     with reading() as db:
-        found = directory.by_ids(db, caller.user_key, best[: options.n])
+        found = directory.by_ids(db, caller.user_key, ids)
     return Ranked.model_validate(
-        {"fallback": answer["fallback"], "items": [found[owner] for owner in best if owner in found]}
+        {"fallback": fallback, "items": [found[owner] for owner in ids if owner in found]}
     )
