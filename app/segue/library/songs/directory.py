@@ -1,12 +1,12 @@
 """Artists and albums as replies show them. One exists while a song that the caller can see names it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, Generic, Literal, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from segue.core.errors import NotFound
@@ -38,7 +38,7 @@ class Album(Artist):
     )
 
     artist: str | None
-    released: date | None = Field(description="Of its latest song.")
+    released: date | None
 
 
 Named = TypeVar("Named", bound=Artist)
@@ -65,9 +65,9 @@ class Directory(Generic[Named]):
             found[row.id].append(row)
         replies = {}
         for number, rows in found.items():
-            usual = min(rows, key=lambda row: (-row.songs, row.name))
+            usual = {name: _most_usual(rows, name) for name in rows[0]._fields}
             totals = {"id": public_id(number), "songs": sum(row.songs for row in rows)}
-            replies[number] = self.reply(**usual._asdict() | totals)
+            replies[number] = self.reply(**usual | totals)
         return replies
 
     def by_ids(self, db: Connection, user_key: int | None, ids: Iterable[int]) -> dict[int, Named]:
@@ -95,6 +95,13 @@ class Directory(Generic[Named]):
             if all(word in searchable(each.name, getattr(each, "artist", None)) for word in words)
         ]
         return sorted(named, key=lambda each: (fold(each.name), each.id))
+
+
+def _most_usual(rows: list[Record], name: str) -> Any:
+    songs_with: Counter[Any] = Counter()
+    for row in rows:
+        songs_with[getattr(row, name)] += row.songs
+    return min(filter(None, songs_with), key=lambda value: (-songs_with[value], value), default=None)
 
 
 _count = func.count().label("songs")
