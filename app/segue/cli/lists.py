@@ -8,6 +8,8 @@ import typer
 from segue.cli.client import Client, segment
 from segue.cli.output import AsJson, print_json, print_records
 
+cli = typer.Typer()
+
 Format = Annotated[str | None, typer.Option("--format", help="Print a playlist: m3u8 or jspf.")]
 
 
@@ -18,6 +20,7 @@ REASONS = {
 }
 
 
+@cli.command()
 def recommend(
     user: str,
     n: Annotated[int, typer.Option("-n", "--n", help="How many songs.")] = 20,
@@ -35,6 +38,7 @@ def recommend(
     _show_songs(f"/users/{segment(user)}/recommendations", params, playlist, as_json)
 
 
+@cli.command()
 def mixes(
     user: str,
     mix: Annotated[str | None, typer.Argument(help="Such as daily, discover or rediscover.")] = None,
@@ -58,6 +62,7 @@ def mixes(
         print_records(found, "id", "name", "description", "next_refresh_at")
 
 
+@cli.command()
 def radio(
     song: Annotated[str, typer.Argument(help="The id of the song to start from.")],
     user: Annotated[str | None, typer.Option(help="Leave out their recent and disliked songs.")] = None,

@@ -1,4 +1,3 @@
-import json
 import time
 from collections import Counter
 from datetime import UTC, datetime
@@ -8,8 +7,8 @@ from sqlalchemy import update
 
 from segue.recommend.mixes.tables import mixes
 from tests.harness.service import ok, refusal
+from tests.recommend.mixes.library import MIXES, add_songs, songs_of
 
-MIXES = "/users/ana/mixes"
 LONG_AGO = "2020-01-01T00:00:00Z"
 OLD_LIKES = [f"{artist}0" for artist in "abcdef"]
 RECENT_LIKES = [f"{artist}1" for artist in "abcdef"]
@@ -19,13 +18,9 @@ def fill_library(service):
     """Twelve artists of five songs each, with a second copy of every song by a."""
     rows = [{"id": f"{a}{i}", "artist": a, "title": f"{a}{i}"} for a in "abcdefghijkl" for i in range(5)]
     rows += [{"id": f"copy of a{i}", "artist": "A", "title": f"a{i} (Remastered)"} for i in range(5)]
-    service.finish(service.post("/imports/songs", files={"file": "\n".join(map(json.dumps, rows)).encode()}))
+    add_songs(service, rows)
     service.play("ana", *OLD_LIKES, at=LONG_AGO)
     service.play("ana", *RECENT_LIKES, at=datetime.now(UTC).isoformat())
-
-
-def songs_of(service, mix):
-    return [item["id"] for item in service.json(f"{MIXES}/{mix}")["items"]]
 
 
 def recordings(songs):
@@ -37,7 +32,12 @@ def recordings(songs):
 def test_the_ready_made_mixes(service):
     fill_library(service)
     liked = {*OLD_LIKES, *RECENT_LIKES}
-    assert [mix["id"] for mix in service.items(MIXES)] == ["daily", "discover", "rediscover"]
+    assert [mix["id"] for mix in service.items(MIXES)] == [
+        "daily",
+        "discover",
+        "rediscover",
+        "new-in-library",
+    ]
 
     discover = recordings(songs_of(service, "discover"))
     assert len(discover) == 48

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from segue.engine.paths import path
 from segue.engine.sound import unit
 from tests.harness.service import ok, refusal
+from tests.recommend.mixes.library import add_songs, ids
 
 
 def on_a_circle(count):
@@ -19,11 +20,7 @@ def on_a_circle(count):
         }
 
 
-def ids(reply):
-    return [item["id"] for item in reply["items"]]
-
-
-def test_a_path_takes_even_steps_and_obeys_filters(sqlite_service, add_songs):
+def test_a_path_takes_even_steps_and_obeys_filters(sqlite_service):
     service = sqlite_service
     add_songs(service, on_a_circle(120))
     service.rebuild()
@@ -44,7 +41,7 @@ def test_a_path_takes_even_steps_and_obeys_filters(sqlite_service, add_songs):
     refusal(ana.get("/songs/0/path?to=1&user=bo"), 403)
 
 
-def test_a_path_between_songs_known_only_by_their_artists(sqlite_service, add_songs):
+def test_a_path_between_songs_known_only_by_their_artists(sqlite_service):
     add_songs(sqlite_service, ({"id": a + i, "artist": a, "title": i} for a in "abc" for i in "123"))
     way = ids(sqlite_service.json("/songs/a1/path", to="c1", n=6))
     assert (way[0], way[-1], "".join(song[0] for song in way), len(set(way))) == ("a1", "c1", "aaaccc", 6)

@@ -1,109 +1,180 @@
-"""Choosing the songs of a mix, from one or more lists of recommendations."""
+"""Choosing the songs of a mix: ranked by the prediction, then rotated, then put in order."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from math import ceil, inf
+from operator import itemgetter
 
-from segue.db.transactions import reading
-from segue.engine.ratings import LIKED
-from segue.library.listeners.ratings import read_ratings
-from segue.library.songs.matching import name_key
-from segue.recommend.lists.schemas import MAX_N
-from segue.recommend.lists.service import recommend
+import numpy as np
+from more_itertools import unique_everseen
+
+from segue.engine.inputs import NONE
+from segue.recommend.lists.service import browse
+from segue.recommend.mixes import view
+from segue.recommend.mixes.candidates import DEPTH, Candidates
+from segue.recommend.mixes.ordering import Item, flowing, is_movement, mostly_classical
+from segue.recommend.mixes.rotation import MOST_OFFERS, RUN_OF_DRAWS, Memory
 from segue.recommend.mixes.schemas import Definition
+from segue.recommend.mixes.scope import Scope
 
-Item = dict[str, Any]
+# With this many songs to draw on, the limits on repeats come before the share of favourites.
+LARGE_LIBRARY = 1500
+_RETURNING_SHARE = 0.2  # of a mix, at most, for discoveries that come back as favourites
+_TOP_PLACES = 5  # count as nearly equal in a shuffle
+# Playing a song does not take it off the mix; hiding, deleting or disliking it does.
+_LIFTED_FOR_KEPT = {"heard": "any", "songs": "all", "not_played_for": None, "artists": "all"}
 
 
 @dataclass
 class Draw:
-    """`pool` narrows every list to the songs with these keys."""
-
     user: str
-    user_key: int | None
     definition: Definition
-    pool: Collection[int] | None
+    scope: Scope
     seed: int
     fallback: str | None = None
+    unheard: list[str] = field(default_factory=list)  # the ids of the songs that it chose as unheard
 
-    def items(self, kept_ids: Sequence[str]) -> list[Item]:
-        """Those of the kept songs that may still be played, in their order, and then new ones."""
-        query, share = self.definition.query, self.definition.favourites
-        kept = self._still_allowed(kept_ids)
-        if (room := query.n - len(kept)) <= 0:
-            return kept
-        liked = self._liked() if share else set()
-        favourites = self._more(kept, round(room * share), only=liked, heard="only")
-        others = []
-        if share < 1:
-            others = self._more(kept + favourites, room - len(favourites), only=self.pool)
-        if 0 < share < 1:
-            # The listener has heard nearly everything, so the rest is what they know.
-            for only in (liked, self.pool):
-                taken = kept + favourites + others
-                favourites += self._more(taken, query.n - len(taken), only=only, heard="only")
-        new = _interleaved(favourites, others)
-        return kept + (_artists_apart(new) if query.shuffle else new)
+    def kept(self, ids: list[str], asked: Collection[str] = ()) -> list[Item]:
+        """Those of these songs that may still be played. `asked` names options that hold regardless."""
+        scope = replace(self.scope, taste=(), added_within_days=None)
+        lifted = {name: value for name, value in _LIFTED_FOR_KEPT.items() if name not in asked}
+        allowed = Candidates(self._users, self.definition.query, scope).still_allowed(ids, **lifted)
+        return allowed[: self.definition.query.n]
 
-    def _still_allowed(self, ids: Sequence[str]) -> list[Item]:
-        """Playing a song does not take it off the mix; hiding, deleting or disliking it does."""
-        if not ids:
-            return []
-        lifted = {"heard": "any", "songs": "all", "not_played_for": None, "max_per_artist": 0, "shuffle": 0}
-        options = self.definition.query.model_copy(update=lifted | {"n": len(ids)})
-        answer = recommend(self.user, options, only=self.pool, candidates=list(ids))
-        allowed = {item["id"]: item for item in answer["items"]}
-        return [allowed[song] for song in ids if song in allowed]
+    def topped_up(self, kept: list[Item], memory: Memory, *, anew: bool = False) -> list[Item]:
+        """These songs, and then as many more as there is room for. With `anew` they are ordered as one."""
+        choice = _Choice(self, kept, memory)
+        new = choice.choose(lambda item: True)
+        if any(map(is_movement, new)) and not mostly_classical(kept + new):
+            new = choice.choose(lambda item: not is_movement(item))
+        self.fallback = choice.candidates.fallback
+        self.unheard = [item["id"] for item in new if item["id"] in choice.unheard]
+        if not (self.definition.flow and new):
+            return kept + new
+        return flowing(kept + new) if anew or not kept else kept + flowing(new, after=kept[-1]["id"])
 
-    def _liked(self) -> set[int]:
-        with reading() as db:
-            liked = {song.song_key for song in read_ratings(db, self.user_key) if song.rating >= LIKED}
-        return liked if self.pool is None else liked.intersection(self.pool)
-
-    def _more(
-        self, taken: list[Item], count: int, *, only: Collection[int] | None, **changes: Any
-    ) -> list[Item]:
-        if count <= 0 or (only is not None and not only):
-            return []
-        query = self.definition.query
-        # Excluding a song excludes its copies too. The spare songs are for artists who have had their share.
-        changes["exclude"] = query.exclude + [item["id"] for item in taken]
-        changes["n"] = min(count + len(taken), MAX_N)
-        changes["seed"] = self.seed if query.seed is None else query.seed
-        answer = recommend(self.user, query.model_copy(update=changes), only=only)
-        if "heard" not in changes and answer["items"]:
-            self.fallback = answer["fallback"]
-        return _within_cap(answer["items"], taken, query.max_per_artist)[:count] if taken else answer["items"]
+    @property
+    def _users(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.user, self.definition.with_user))))
 
 
-def _artist(item: Item) -> str | None:
-    return name_key(item["artist"]) if item["artist"] else None
+class _Choice:
+    """Each ranking is asked for only if those before it leave room, and only once."""
+
+    def __init__(self, draw: Draw, kept: list[Item], memory: Memory) -> None:
+        self.definition, self.query, self.kept = draw.definition, draw.definition.query, kept
+        self.seed = draw.seed if self.query.seed is None else self.query.seed
+        self.candidates = Candidates(draw._users, self.query, draw.scope)
+        self.memory, self.unheard = memory, set[str]()
+        self.is_large = self._survey()
+        # A mix of nothing but unheard songs may offer again those of a draw that was never tried.
+        self.discovers = self.definition.favourites == 0 and self.query.heard == "no"
+        resting = memory.passed_over() if self.discovers else memory.too_soon(large=self.is_large)
+        self.barred = memory.skipped.union(item["id"] for item in kept)
+        self.resting = self.barred | resting
+        self.ranked = cache(self._ranked)
+
+    def choose(self, suits: Callable[[Item], bool]) -> list[Item]:
+        room, share = self.query.n - len(self.kept), self.definition.favourites
+        favourites: list[Item] = []
+        others: list[Item] = []
+
+        def fill(part: list[Item], size: int, *rankings: str, past_cap: bool = True) -> None:
+            for ranking in rankings:
+                taken = self.kept + favourites + others
+                if (count := min(size - len(part), self.query.n - len(taken))) > 0:
+                    items = filter(suits, self.ranked(ranking))
+                    part += _best(items, count, taken, self.query.max_per_artist, past_cap=past_cap)
+
+        wanted = round(room * share)
+        if share == 0:
+            fill(others, room, "others", "resting others")
+        elif share == 1:
+            fill(favourites, room, "favourites", "resting favourites")
+        elif self.is_large:
+            # A few favourites are spread over the draws, or they would all be resting at once.
+            paced = max(len(self.candidates.liked) * MOST_OFFERS // RUN_OF_DRAWS, 1)
+            fill(favourites, min(wanted, paced) if self.memory.draws else wanted, "favourites")
+            fill(others, room, "others", "favourites", "anything", "skipped")
+        else:
+            # In a small library a song comes back sooner than an artist goes past the cap.
+            for past_cap in (False, True):
+                fill(favourites, wanted, "favourites", "resting favourites", past_cap=past_cap)
+            for past_cap in (False, True):
+                fill(others, room, "others", "favourites", "anything", past_cap=past_cap)
+            fill(others, room, "skipped")
+        return _interleaved(favourites, others)
+
+    def _survey(self) -> bool:
+        """Find what the listeners like, and say whether the mix has a large library to draw on."""
+        keys, liked = view.keys_of(self.memory.songs), set()
+        for user in reversed(self.candidates.users):  # the owner last
+            with browse(user, self.query.model_copy(update={"heard": "any"})) as browsing:
+                index, codes = browsing.index, view.recordings(browsing.index)
+                allowed = browsing.allowed & self.candidates.scope(index)
+                in_reach = browsing.liked[np.isin(codes[browsing.liked], codes[allowed])]
+                liked.update(index.listing.facts.keys[in_reach].tolist())
+                played_at = dict(
+                    zip(codes[browsing.liked].tolist(), browsing.played_at.tolist(), strict=True)
+                )
+                rows = view.rows_of(index, keys.values())
+                offered = zip(keys, np.where(rows == NONE, NONE, codes[rows]).tolist(), strict=True)
+        self.candidates.liked = liked
+        self.memory.played_at = {song: played_at[code] for song, code in offered if code in played_at}
+        return bool(np.count_nonzero(allowed) >= LARGE_LIBRARY)
+
+    def _ranked(self, name: str) -> list[Item]:
+        candidates, heard = self.candidates, self.query.heard
+        any_heard = "any" if heard == "no" else heard
+        match name:
+            case "favourites":
+                returning = candidates.favourites(without=self.resting, among=self.memory.returning())
+                first = returning[: ceil(self.query.n * _RETURNING_SHARE)]
+                return first + self._rotated(candidates.favourites(without=self.resting))
+            case "resting favourites":
+                return self._rotated(candidates.favourites(without=self.barred), in_turn=True)
+            case "anything":
+                return self._rotated(candidates.others(any_heard, without=self.barred), in_turn=True)
+            case "skipped":
+                return candidates.others(any_heard, without=[item["id"] for item in self.kept])
+        is_resting = name == "resting others"
+        items = candidates.others(heard, without=self.barred if is_resting else self.resting)
+        self.unheard.update(item["id"] for item in items if heard == "no")
+        return self._rotated(items, in_turn=is_resting)
+
+    def _rotated(self, items: list[Item], *, in_turn: bool = False) -> list[Item]:
+        """Shuffled, with songs that were offered lately further down. Few songs simply take turns."""
+        costs = np.log(np.arange(len(items)) + _TOP_PLACES)
+        costs -= self.query.shuffle * np.random.default_rng(self.seed).gumbel(size=len(items))
+        costs += [self.memory.fatigue.get(item["id"], 0) for item in items]
+        items = [items[place] for place in costs.argsort()]
+        if in_turn or (len(items) < DEPTH and not self.discovers):
+            items.sort(key=lambda item: -self.memory.draws_ago.get(item["id"], inf))
+        return items
 
 
-def _within_cap(items: list[Item], taken: list[Item], cap: int) -> list[Item]:
-    """Songs that would take an artist past the cap go last: it yields before the mix comes up short."""
-    songs_by = Counter(map(_artist, taken))
-
-    def excess(item: Item) -> int:
-        artist = _artist(item)
-        songs_by[artist] += 1
-        return max(songs_by[artist] - cap, 0) if artist and cap else 0
-
-    return sorted(items, key=excess)
+def _best(items: Iterable[Item], count: int, taken: list[Item], cap: int, *, past_cap: bool) -> list[Item]:
+    """The first that are not taken. With `past_cap`, the cap on each artist rises until there are enough."""
+    recordings = {item["recording"] for item in taken}
+    songs_by = Counter(artist for item in taken for artist in item["artist_ids"])
+    chosen: list[Item] = []
+    waiting = list(unique_everseen(items, key=itemgetter("recording")))
+    waiting, limit = [item for item in waiting if item["recording"] not in recordings], cap or inf
+    while waiting and len(chosen) < count:
+        items, waiting = waiting, []
+        for item in items:
+            if len(chosen) < count and all(songs_by[artist] < limit for artist in item["artist_ids"]):
+                chosen.append(item)
+                songs_by.update(item["artist_ids"])
+            elif past_cap:
+                waiting.append(item)
+        limit += 1
+    return chosen
 
 
 def _interleaved(*lists: list[Item]) -> list[Item]:
     """Each list spread evenly over the whole."""
     placed = [(place / len(items), item) for items in lists for place, item in enumerate(items)]
     return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
-
-
-def _artists_apart(items: list[Item]) -> list[Item]:
-    """In much the same order, with no artist twice in a row while there is another to play."""
-    waiting, ordered, last = list(items), [], None
-    while waiting:
-        place = next((i for i, item in enumerate(waiting) if last is None or _artist(item) != last), 0)
-        ordered.append(waiting.pop(place))
-        last = _artist(ordered[-1])
-    return ordered

@@ -7,6 +7,7 @@ from segue.http.fields import Body, Id, Name, Text, Timestamp, example
 from segue.recommend.lists.schemas import MAX_N, Format, Item, ListOptions, PageOptions, Steering
 
 WEEK_HOURS = 168
+TASTE_PREFIX = "taste-"
 
 
 class MixQuery(Steering):
@@ -21,21 +22,29 @@ class Definition(Body):
     query: MixQuery = Field(default=MixQuery(), description="As the body of `POST /recommendations`.")
     favourites: float = Field(default=0, ge=0, le=1, description="The share of it for songs already liked.")
     refresh_hours: float = Field(default=24, ge=0.01, le=100_000)
-    playlist: bool = Field(default=True, description="Keep it on the listener's Subsonic server.")
+    playlist: bool = Field(default=True, description="Keep it on the listener's server or playlist folder.")
+    rotate: bool = Field(default=False, description="Rest the songs that it has offered, and skipped ones.")
+    flow: bool = Field(default=True, description="Order it by sound, energy and tempo, and not best first.")
+    with_user: Id | None = Field(default=None, description="A second listener whom it must suit.")
+    added_within_days: float | None = Field(
+        default=None, gt=0, le=100_000, description="Only songs that joined the library this recently."
+    )
 
 
 READY_MADE = {
     "daily": Definition(
         name="Daily mix",
         description="Favourites, with new songs between them.",
-        query=MixQuery(shuffle=0.8),
+        query=MixQuery(shuffle=0.3),
         favourites=0.5,
+        rotate=True,
     ),
     "discover": Definition(
         name="Discover",
         description="Songs that you have not heard.",
         query=MixQuery(shuffle=0.4),
         refresh_hours=WEEK_HOURS,
+        rotate=True,
     ),
     "rediscover": Definition(
         name="Rediscover",
@@ -43,8 +52,27 @@ READY_MADE = {
         query=MixQuery(shuffle=1, not_played_for=90),
         favourites=1,
         refresh_hours=WEEK_HOURS,
+        rotate=True,
+    ),
+    "new-in-library": Definition(
+        name="New in your library",
+        description="Songs that were added in the last month.",
+        query=MixQuery(shuffle=0.4, heard="any"),
+        rotate=True,
+        added_within_days=30,
     ),
 }
+
+
+def taste_mix(name: str, description: str) -> Definition:
+    """A daily mix that stays within one taste."""
+    return READY_MADE["daily"].model_copy(update={"name": name, "description": description})
+
+
+class MixOptions(ListOptions):
+    """Filters for one reading of a mix. Only those that are given count."""
+
+    format: Format = "json"
 
 
 class MixSummary(Definition):

@@ -20,5 +20,21 @@ mixes = Table(
     # How many songs the listener had played or rated by then.
     counter("history"),
     Column("refreshed_at", Double),
+    # For the mix of one of the listener's tastes: its `name`, `description` and the ids of its `songs`.
+    Column("taste", Json),
+    info=policy(in_backup=True, personal=True),
+)
+
+# What the latest editions of each rotating mix offered.
+mix_draws = Table(
+    "mix_draws",
+    metadata,
+    Column("user_key", BigInteger, primary_key=True),
+    Column("mix", Text, primary_key=True),
+    Column("edition", BigInteger, primary_key=True),
+    Column("at", Double, nullable=False),
+    # Song ids: all that it ever held, and those of them that the listener had not heard.
+    Column("songs", Json, nullable=False),
+    Column("unheard", Json, nullable=False),
     info=policy(in_backup=True, personal=True),
 )

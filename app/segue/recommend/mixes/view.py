@@ -36,6 +36,12 @@ def listening(index: ServingIndex) -> Floats:
     return index.snapshot.model.factors
 
 
+def space_for(index: ServingIndex, rows: Ints) -> Floats:
+    """The vectors to compare these songs by: their sound, unless most of them have none."""
+    heard = np.count_nonzero(sound(index)[rows].any(axis=1))
+    return sound(index) if 2 * heard >= max(len(rows), 1) else listening(index)
+
+
 def artists(index: ServingIndex) -> Ints:
     """(songs, credits), the main artist first, padded with NONE."""
     return index.snapshot.model.artists[:, None]
@@ -44,3 +50,10 @@ def artists(index: ServingIndex) -> Ints:
 def recordings(index: ServingIndex) -> Ints:
     """Equal for copies."""
     return index.snapshot.shelf.recordings
+
+
+def with_copies(index: ServingIndex, keys: Iterable[int]) -> Mask:
+    codes = recordings(index)
+    named = np.zeros(len(codes), np.bool_)
+    named[codes[marked(index, keys)]] = True
+    return named[codes]
