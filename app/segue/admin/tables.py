@@ -17,7 +17,7 @@ from segue.db.tables import (
 )
 from segue.http.tables import keys, sessions
 from segue.jobs.tables import jobs, workers
-from segue.recommend.mixes.tables import mixes
+from segue.recommend.mixes.tables import mix_draws, mixes
 from segue.recommend.profiles.tables import profiles
 from segue.sources.connections.tables import connections
 from segue.sources.fetching.tables import clips, fetch_turns
@@ -41,6 +41,7 @@ TABLES = [
     listens,
     profiles,
     mixes,
+    mix_draws,
     keys,
     sessions,
     write_hold,

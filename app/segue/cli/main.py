@@ -34,9 +34,6 @@ for command in (
     service.migrate,
     service.doctor,
     status.status,
-    lists.recommend,
-    lists.mixes,
-    lists.radio,
     status.rebuild,
     export.export,
     scan.scan,
@@ -46,6 +43,7 @@ for command in (
     taste_profile.taste_profile,
 ):
     cli.command()(command)
+cli.add_typer(lists.cli)
 cli.add_typer(imports.cli, name="import")
 cli.add_typer(connect.cli, name="connect")
 cli.add_typer(library.songs, name="songs")
