@@ -30,6 +30,7 @@ def add_history(service, server):
     ok(submit(player, listen("Solace"), listen("Absent", NOON + 900, duration_ms=1500)))
     ok(service.put("/users/ana/mixes/mine", json={"name": "Mine", "query": {"n": 7}}))
     ok(service.delete("/users/ana/mixes/rediscover"))
+    ok(service.put("/users/ana/rules", json={"rules": [{"not_tag": ["christmas"], "except_months": [12]}]}))
     server.tracks = [track("1", "Solace", playCount=9)]
     connect(service, server)
 

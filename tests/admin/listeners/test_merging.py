@@ -16,6 +16,7 @@ def test_a_visitors_history_joins_the_account(service):
         imported(service, "plays", f"{user},both,10\n", source="radio")
         ok(service.put(f"/users/{user}/ratings/both", json={"rating": rating}))
         ok(service.put(f"/users/{user}/mixes/both", json={"name": user}))
+        ok(service.put(f"/users/{user}/rules", json={"rules": [{"not_tag": [user]}]}))
     ok(service.put("/users/visitor/ratings/rated", json={"rating": 4}))
     ok(service.put("/users/visitor/mixes/theirs", json={}))
     visitor = service.client(service.new_key(user="visitor"))
@@ -34,6 +35,7 @@ def test_a_visitors_history_joins_the_account(service):
     assert names.items() >= {"both": "ana", "theirs": "theirs"}.items()
     assert not service.json("/users/ana/recommendations", heard="no")["items"]
     assert [user["id"] for user in service.items("/users")] == ["ana"]
+    assert service.json("/users/ana/rules")["rules"] == [{"not_tag": ["ana"]}, {"not_tag": ["visitor"]}]
     refusal(visitor.get("/users/ana"), 401)
     imported(service, "plays", "ana,both,1\n", source="radio")
     assert service.play_counts("ana")["both"] == 4

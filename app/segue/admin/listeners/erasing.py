@@ -8,6 +8,7 @@ from segue.db.tables import Record, plays, songs, users
 from segue.jobs.service import OPEN, cancel, enqueue, is_open
 from segue.jobs.tables import jobs
 from segue.library.listeners.service import note_listeners_changed
+from segue.recommend.mixes.service import drop_mixes_with
 from segue.sources.imports.jobs import IMPORT_HISTORY, IMPORT_PLAYS
 
 PERSONAL_TABLES = [table for table in TABLES if table.info["personal"]]
@@ -40,6 +41,7 @@ def remove_rows(db: Connection, user: Record) -> None:
         if job.state in OPEN:
             cancel(db, job)
         db.execute(delete(jobs).where(jobs.c.id == job.id))
+    drop_mixes_with(db, user.id)
     for table in PERSONAL_TABLES:
         db.execute(delete(table).where(table.c.user_key == user.key))
     db.execute(delete(users).where(users.c.key == user.key))

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Select, Table, func, select
 
 from segue.admin.listeners.erasing import PERSONAL_TABLES
 from segue.db.backups import reading_one_moment
+from segue.db.dialect import among
 from segue.db.tables import plays, songs
 from segue.http.fields import Timestamp
 from segue.library.listeners.service import get_user
@@ -80,7 +81,18 @@ def _encoded_rows(db: Connection, table: Table, user_key: int) -> Iterator[bytes
     result = db.execute(query, execution_options={"yield_per": ROWS_AT_A_TIME})
     names = list(map(str, result.keys()))
     for rows in result.partitions(ROWS_AT_A_TIME):
-        yield b",\n".join(_encode(dict(zip(names, row, strict=True))) for row in rows)
+        records = [dict(zip(names, row, strict=True)) for row in rows]
+        if "song_keys" in names:
+            _name_songs(db, records)
+        yield b",\n".join(map(_encode, records))
+
+
+def _name_songs(db: Connection, records: list[dict[str, Any]]) -> None:
+    lists = [list(map(int, record.pop("song_keys").split())) for record in records]
+    named = select(songs.c.key, songs.c.id).where(among(db, songs.c.key, set().union(*lists)))
+    ids = dict(db.execute(named).all())
+    for record, keys in zip(records, lists, strict=True):
+        record["songs"] = [ids[key] for key in keys]
 
 
 def _query(table: Table) -> Select[*tuple[Any, ...]]:

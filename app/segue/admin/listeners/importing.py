@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Connection, select, update
 
 from segue.admin.listeners.export_file import ExportFile
-from segue.admin.listeners.merging import rating_unless_rated
+from segue.admin.listeners.merging import add_rules, rating_unless_rated
 from segue.core.listen import Listen
 from segue.core.values import MAX_COUNT, MAX_DURATION_S
 from segue.db.dialect import among, upsert, upsert_row
@@ -31,6 +31,7 @@ from segue.library.listeners.matches import Names, match_again, match_names
 from segue.library.listeners.service import ensure_users, touch_users
 from segue.library.listeners.totals import later
 from segue.library.songs.service import ensure_songs, find_songs, mark_played
+from segue.recommend.lists.filters import Rule
 from segue.recommend.mixes.schemas import READY_MADE, Definition
 from segue.recommend.mixes.service import MOST_MIXES, list_mixes
 from segue.recommend.mixes.tables import mixes
@@ -129,6 +130,7 @@ class _Import:
         self._store("counts", CountRecord, self._store_counts)
         self._store("songs", SongRecord, self._store_songs)
         self._store("mixes", MixRecord, self._store_mixes)
+        self._store("rules", Rule, self._store_rules)
         self.report.note("Keys and connections are not imported. Make them again.")
         return self.report.result()
 
@@ -225,6 +227,9 @@ class _Import:
         upsert(db, plays, {name: [row[name] for row in rows] for name in rows[0]}, update=_topped_up)
         mark_played(db, [row["song_key"] for row in rows if row["imported"] or row["synced"]])
         touch_users(db, [self.key])
+
+    def _store_rules(self, db: Connection, rules: list[Rule]) -> None:
+        add_rules(db, self.key, [rule.model_dump(exclude_defaults=True) for rule in rules])
 
     def _store_mixes(self, db: Connection, records: list[MixRecord]) -> None:
         for mix in records:

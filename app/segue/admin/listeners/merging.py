@@ -16,6 +16,7 @@ from segue.library.listeners.service import ensure_users, touch_users
 from segue.library.listeners.totals import later, recount
 from segue.recommend.mixes.targets import update_playlists
 from segue.recommend.profiles.tables import profiles
+from segue.recommend.rules.routes import MOST_RULES
 from segue.sources.connections.tables import connections
 
 # A visitor's key must not come to open the account. Profiles are fitted again.
@@ -43,16 +44,21 @@ def merge_user(db: Connection, visitor: Record, into: str) -> None:
     for table in PERSONAL_TABLES:
         if table not in (plays, counts, *NOT_MOVED):
             _move(db, table, visitor.key, account)
-    if visitor.rules:
-        own = db.scalar(select(users.c.rules).where(users.c.key == account)) or []
-        rules = own + [rule for rule in visitor.rules if rule not in own]
-        db.execute(update(users).where(users.c.key == account).values(rules=rules))
+    add_rules(db, account, visitor.rules or [])
     remove_rows(db, visitor)
     recount(db, pairs)
     if db.scalar(select(exists().where(matches.c.user_key == account))):
         match_again(db, listens.c.user_key == account)
     touch_users(db, [account])
     update_playlists(db, account)
+
+
+def add_rules(db: Connection, user_key: int, rules: list[Any]) -> None:
+    own = db.scalar(select(users.c.rules).where(users.c.key == user_key)) or []
+    if new := [rule for rule in rules if rule not in own]:
+        if len(own + new) > MOST_RULES:
+            raise Conflict(f"Together these are more than the {MOST_RULES} rules that a listener can have.")
+        db.execute(update(users).where(users.c.key == user_key).values(rules=own + new))
 
 
 def rating_unless_rated(incoming: Any) -> dict[str, Any]:

@@ -21,6 +21,7 @@ from segue.http.tables import keys
 from segue.library.listeners.routes import read_user
 from segue.library.listeners.schemas import ListenerSummary
 from segue.library.listeners.service import get_user
+from segue.recommend.placements.recording import wait_for_records
 
 router = make_router("Listeners")
 
@@ -36,6 +37,7 @@ class ListenerMerge(Body):
 def remove_user(user: Id, response: Response) -> None:
     """Erase a listener from every table at once, keys included. `Location` names the job that then clears
     them from the service's files, and removes the songs that only their history made."""
+    wait_for_records()
     with writing() as db:
         listener = get_user(db, user)
         had_keys = _has_keys(db, listener.key)
@@ -49,6 +51,7 @@ def remove_user(user: Id, response: Response) -> None:
 def merge_users(user: Id, body: ListenerMerge) -> ListenerSummary:
     """Move a visitor's history to the account that they have signed up for, and answer with the account.
     The visitor is gone afterwards, and their keys with them."""
+    wait_for_records()
     with writing() as db:
         visitor = get_user(db, user)
         had_keys = _has_keys(db, visitor.key)
@@ -62,6 +65,7 @@ def merge_users(user: Id, body: ListenerMerge) -> ListenerSummary:
 @allow("read", listeners=True)
 def export_user(user: Id) -> Response:
     """All that is kept about a listener, but for passwords and tokens. `POST /imports/history` takes it."""
+    wait_for_records()
     # Through a file that has no name, so that a slow reader holds neither memory nor the database.
     with ExitStack() as undo:
         file = undo.enter_context(TemporaryFile())

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from more_itertools import sliced
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, delete, select, tuple_, update
 
 from segue.admin.backups.jobs import EXPORT, RESTORE, archive_name
 from segue.core import storage
 from segue.core.settings import get_settings
+from segue.db.backups import reading_one_moment
 from segue.db.dialect import WRITE_WAIT_S, is_sqlite
 from segue.db.tables import Record, state
 from segue.db.transactions import reading
@@ -20,7 +21,7 @@ from segue.jobs.running import Job, Later
 from segue.jobs.service import is_open
 from segue.jobs.tables import jobs
 from segue.recommend.lists.store import FOLDER as SNAPSHOTS
-from segue.recommend.mixes.tables import mixes
+from segue.recommend.mixes.tables import mix_draws, mixes
 from segue.sources.fetching.jobs import FETCH
 from segue.sources.imports.jobs import IMPORT_PLAYS
 
@@ -71,18 +72,24 @@ def _remove(path: Path) -> None:
 
 
 def remove_from_mixes(job: Job, song_ids: Collection[str]) -> None:
-    """Take these songs out of what other listeners' mixes hold."""
-    if not song_ids:
-        return
-    drawn = select(*mixes.c["user_key", "id", "songs"]).where(mixes.c.songs.is_not(None))
-    with reading() as db:
-        holding = [mix for mix in db.execute(drawn) if any(song in song_ids for song in mix.songs)]
-    for some in sliced(holding, ROWS_PER_CHUNK):
-        with job.chunk() as db:
-            for mix in some:
-                unchanged = mixes.c.user_key == mix.user_key, mixes.c.id == mix.id, mixes.c.songs == mix.songs
-                kept = [song for song in mix.songs if song not in song_ids]
-                db.execute(update(mixes).where(*unchanged).values(songs=kept))
+    """Take these songs out of what other listeners' mixes hold, and have held."""
+
+    def without(value: Any) -> Any:
+        if isinstance(value, dict):
+            return value | {"songs": without(value["songs"])}
+        return [song for song in value if song not in song_ids]
+
+    for column in (*mixes.c["songs", "taste"], *mix_draws.c["songs", "unheard"]) if song_ids else ():
+        key = column.table.primary_key
+        filled = select(column, *key).where(column.is_not(None))
+        with reading_one_moment() as db:
+            rows = db.execute(filled, execution_options={"yield_per": ROWS_PER_READ})
+            holding = [row for row in rows if without(row[0]) != row[0]]
+        for some in sliced(holding, ROWS_PER_CHUNK):
+            with job.chunk() as db:
+                for value, *its_key in some:
+                    unchanged = tuple_(*key) == tuple_(*its_key), column == value
+                    db.execute(update(column.table).where(*unchanged).values({column: without(value)}))
 
 
 def redact_jobs(job: Job, user_ids: Collection[str], song_keys: Collection[int]) -> None:
