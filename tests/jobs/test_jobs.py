@@ -3,6 +3,7 @@
 import io
 import time
 from queue import Empty
+from unittest.mock import Mock
 
 import pytest
 from fsspec.implementations.local import LocalFileSystem
@@ -115,12 +116,27 @@ def test_cancelling_a_parent_cancels_its_children(run):
         assert db.scalars(select(jobs.c.state)).all() == ["cancelled", "cancelled"]
 
 
-def test_a_job_says_what_it_is_waiting_out(run, monkeypatch, tmp_path):
+def test_a_job_that_a_folder_refuses_fails_with_the_cause(run, monkeypatch, tmp_path):
     (tmp_path / "incoming").touch()
     monkeypatch.setattr(storage, "_root", lambda: (LocalFileSystem(), str(tmp_path)))
     job = run(lambda _: storage.save("incoming/file", io.BytesIO()))
-    assert (job.state, job.crashes) == ("queued", 0)
+    assert job.state == "failed"
     assert "storage is not usable (File exists)" in job.error
+
+
+def test_a_job_that_remote_storage_refuses_waits_and_says_so(run, monkeypatch):
+    def handler(job):
+        if job.params:
+            storage.save("incoming/file", io.BytesIO())
+        with job.chunk() as db:
+            service.enqueue(db, job.kind, {"part": 1}, parent=job.id)
+        job.wait_for_children()
+
+    bucket = Mock(**{"open.side_effect": PermissionError})
+    monkeypatch.setattr(storage, "_root", lambda: (bucket, "bucket"))
+    parent = run(handler)
+    with reading() as db:
+        assert "storage is not usable" in service.what_parts_wait_out(db, parent.id)
     with pytest.raises(Problem, match="storage is not usable"):
         doctor.CHECKS["jobs"][0]()
 

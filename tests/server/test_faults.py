@@ -80,7 +80,9 @@ def test_a_crowd_is_served_without_a_lost_snapshot_which_is_then_rebuilt(new_ser
     service.play("u", "a")
     service.play("v", "a", "b")
     lost = service.rebuild()["result"]["snapshot"]["name"]
+    service.stop()
     shutil.rmtree(service.data_dir / "storage" / "snapshots" / lost)
+    service.start()
     # More clients than the pool has connections, all waiting for the one that finds the snapshot gone.
     with ThreadPoolExecutor(30) as clients:
         lists = list(clients.map(service.json, ["/users/u/recommendations"] * 30))

@@ -13,10 +13,16 @@ from typing import IO
 from fsspec import AbstractFileSystem, url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
-from segue.core.errors import Unavailable
+from segue.core.errors import Problem, Unavailable
 from segue.core.outages import describe_outage
 from segue.core.settings import get_settings
 from segue.core.units import MEGABYTE
+
+
+class FolderRefused(Problem):
+    """Unlike remote storage, a folder does not mend by itself, so a job fails rather than waits."""
+
+    status = 503
 
 
 @cache
@@ -37,12 +43,14 @@ def _located(name: str) -> Iterator[tuple[AbstractFileSystem, str]]:
     except Exception as error:
         if isinstance(error, FileNotFoundError) or describe_outage(error):
             raise
-        if is_local() and not (isinstance(error, OSError) and error.errno):
-            raise
-        # Each kind of remote storage has errors of its own, and their text can hold a signed URL.
-        cause = getattr(error, "strerror", None) if is_local() else type(error).__name__
-        advice = "the data folder's `storage`" if is_local() else "SEGUE_STORAGE_URL and its keys"
-        raise Unavailable(f"The storage is not usable ({cause}). Check {advice}.") from None
+        if not is_local():
+            # Each kind of remote storage has errors of its own, and their text can hold a signed URL.
+            raise Unavailable(
+                f"The storage is not usable ({type(error).__name__}). Check SEGUE_STORAGE_URL and its keys."
+            ) from None
+        if isinstance(error, OSError) and error.errno:
+            raise FolderRefused(f"The storage is not usable ({error.strerror}). Check its folder.") from None
+        raise
 
 
 def is_local() -> bool:

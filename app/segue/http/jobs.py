@@ -1,7 +1,7 @@
 from typing import Any, Literal
 
 from fastapi import Response
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from segue.db.tables import Record
 from segue.http.fields import Timestamp
@@ -37,7 +37,7 @@ class JobReply(BaseModel):
     done: int
     total: int | None
     result: dict[str, Any] | None
-    error: str | None
+    error: str | None = Field(description="Why it failed or, while it is open, what it is waiting out.")
     can_retry: bool
     created_at: Timestamp
     finished_at: Timestamp | None

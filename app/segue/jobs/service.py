@@ -83,6 +83,15 @@ def any_open(db: Connection, *conditions: ColumnElement[bool]) -> bool:
     return bool(db.scalar(select(exists().where(is_open, *conditions))))
 
 
+def what_parts_wait_out(db: Connection, job_id: int) -> str | None:
+    """The error of an open job among this one's children, or theirs."""
+    children = select(jobs.c.id, jobs.c.error).where(jobs.c.parent == job_id, is_open)
+    for child in db.execute(children.where(jobs.c.error.is_not(None) | (jobs.c.state == "waiting"))).all():
+        if error := child.error or what_parts_wait_out(db, child.id):
+            return str(error)
+    return None
+
+
 def end(db: Connection, job: Record, state: str, *, result: Any = None, error: str | None = None) -> None:
     ending: dict[str, Any] = {"state": state, "error": error, "result": result, "finished_at": time.time()}
     if state == "succeeded":

@@ -9,7 +9,7 @@ import uvicorn
 from segue.core import storage
 from segue.core.logs import configure_logging
 from segue.core.processes import GRACE_S, follow_parent
-from segue.recommend.lists.warming import warm_up
+from segue.recommend.lists.warming import keep_warm
 from segue.server.application import create_app
 from segue.server.protocol import LimitedProtocol, allow_more_files
 
@@ -28,5 +28,5 @@ config = uvicorn.Config(
 gc.freeze()
 follow_parent()
 storage.keep_temporary_files_in_scratch()
-warm_up()
+keep_warm()
 uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])

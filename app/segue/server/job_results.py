@@ -45,6 +45,7 @@ class JobResult(TypedDict, total=False):
     failed: int
     songs: int
     users: int
+    listeners: int
     song: str
     """An analysis: the song's id."""
     genre: str | None

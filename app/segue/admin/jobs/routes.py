@@ -33,14 +33,14 @@ def list_jobs(
         query = query.where(jobs.c.user_key == caller.user_key)
     with reading() as db:
         rows, cursor = paging.read(db, query, jobs.c.id, newest_first=True)
-    return Page(items=[_shown_to(caller, row) for row in rows], next_cursor=cursor)
+        return Page(items=[_shown_to(db, caller, row) for row in rows], next_cursor=cursor)
 
 
 @router.get("/jobs/{job}")
 @allow("read", listeners=True)
 def get_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
     with reading() as db:
-        return _shown_to(caller, service.get_job(db, job, user_key=caller.user_key))
+        return _shown_to(db, caller, service.get_job(db, job, user_key=caller.user_key))
 
 
 @router.delete("/jobs/{job}")
@@ -66,9 +66,11 @@ def _is_beyond(caller: Caller, job: Record) -> bool:
     return bool(kind and kind.for_admins and not caller.has("admin"))
 
 
-def _shown_to(caller: Caller, job: Record) -> JobReply:
+def _shown_to(db: Connection, caller: Caller, job: Record) -> JobReply:
     """Of an admin's job others see only the numbers, since its words can name the server's paths."""
     reply = JobReply.of(job)
+    if job.state == "waiting":
+        reply.error = service.what_parts_wait_out(db, job.id)
     if _is_beyond(caller, job):
         reply.error = reply.error and "Only an admin key can read the reason."
         reply.result = reply.result and {

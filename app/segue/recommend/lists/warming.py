@@ -1,24 +1,46 @@
-"""Getting a server ready for its first list, without holding up its start."""
+"""Keeping a server ready for its next list, so that no request has much to load."""
 
 import gc
 import logging
 import threading
+import time
+
+from sqlalchemy import select
+
+from segue.db.tables import state
+from segue.db.transactions import reading
 
 log = logging.getLogger(__name__)
 
-
-def warm_up() -> None:
-    """In the background: import the engine, load or compile its kernels, and map the snapshot."""
-    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+# While songs are changing it looks more often, so that each step holds lists up only briefly.
+IDLE_PAUSE_S, BUSY_PAUSE_S = 1, 0.1
 
 
-def _warm_up() -> None:
-    try:
-        from segue.recommend.lists.service import prepare
+def keep_warm() -> None:
+    """In the background: import the engine, load or compile its kernels, and then take in each new snapshot
+    and each change to songs as it comes."""
+    threading.Thread(target=_follow, name="keep-warm", daemon=True).start()
 
-        prepare()
-        # The compiler leaves many objects that live for good, and the collector would stall requests on them.
-        gc.collect()
-        gc.freeze()
-    except Exception as error:
-        log.warning("Could not get ready for lists (%s). The first one will try again.", type(error).__name__)
+
+def _follow() -> None:
+    from segue.recommend.lists.service import prepare
+
+    query, taken_in, failing = select(state.c.snapshot, state.c.songs_revision), None, False
+    while True:
+        pause_s: float = IDLE_PAUSE_S
+        try:
+            with reading() as db:
+                latest = db.execute(query).one()
+            if latest != taken_in:
+                prepare()
+                if taken_in is None:
+                    # The compiler leaves many lasting objects, on which the collector would stall requests.
+                    gc.collect()
+                    gc.freeze()
+                taken_in, pause_s = latest, BUSY_PAUSE_S
+            failing = False
+        except Exception as error:
+            if not failing:
+                log.warning("Could not get ready for lists (%s); trying again.", type(error).__name__)
+            failing = True
+        time.sleep(pause_s)
