@@ -29,6 +29,8 @@ def handler_of(kind: Kind) -> Callable[..., Any]:
             from segue.library.analysis.handlers import classify as handler
         case listeners.REFRESH_PLAYED:
             from segue.library.listeners.played import refresh_played as handler
+        case listeners.FINISH_PLAYS:
+            from segue.library.listeners.played import finish_plays as handler
         case rebuilds.REBUILD:
             from segue.recommend.rebuilds.handler import rebuild as handler
         case lists.SNAPSHOT:

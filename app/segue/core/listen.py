@@ -13,6 +13,8 @@ class Listen:
     album: str | None = None
     mbid: str | None = None
     at: float | None = None
+    # In place of `at`: it gets the time at which it is stored.
+    just_now: bool = False
     event_id: str | None = None
     list_id: str | None = None
     ms_played: int | None = None

@@ -2,10 +2,9 @@
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
 
-import orjson
 from sqlalchemy import (
     ARRAY,
     URL,
@@ -23,10 +22,16 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
-WRITE_WAIT_S = 30
-WRITE_LOCK = 0x5E60E
-WAL_LIMIT = 64 * 1024 * 1024
+from segue.db.tables import Json
 
+WRITE_WAIT_S = 30
+
+WAL_LIMIT = 64 * 1024 * 1024
+# PostgreSQL's advisory locks.
+TURN, NAMES = 0x5E60E, 0x5E60F
+MOMENT_MS = 50
+
+Statement = TypeVar("Statement")
 Columns = Mapping[str, Sequence[Any]]
 Update = Collection[str] | Callable[[Any], Mapping[str, Any]]
 
@@ -68,35 +73,76 @@ def is_sqlite(db: Connection) -> bool:
     return db.dialect.name == "sqlite"
 
 
-def begin_writing(db: Connection) -> None:
-    """Start a transaction as the only writer. PostgreSQL is held to SQLite's rule, so that code which
-    reads and then writes is free of races and deadlocks on both."""
+def begin_writing(db: Connection, *, with_turn: bool = True) -> None:
+    """`segue.db.locks` explains the turn."""
     if is_sqlite(db):
         db.exec_driver_sql("BEGIN IMMEDIATE")
-    else:
-        # While a table grows fast, PostgreSQL would go on scanning it as if it were still small.
-        db.exec_driver_sql(
-            f"BEGIN; SET LOCAL enable_seqscan = off; SELECT pg_advisory_xact_lock({WRITE_LOCK})"
-        )
+        return
+    db.execution_options(has_turn=with_turn)
+    lock = f"SELECT pg_advisory_xact_lock({TURN})" if with_turn else f"SET LOCAL lock_timeout = {MOMENT_MS}"
+    # While a table grows fast, PostgreSQL would go on scanning it as if it were still small.
+    db.exec_driver_sql(f"BEGIN; SET LOCAL enable_seqscan = off; {lock}")
+
+
+def prepared(build: Callable[[Connection], Statement]) -> Callable[[Connection], Statement]:
+    """Build a statement once for each kind of database, as that takes longer than running a small one."""
+    built: dict[str, Statement] = {}
+
+    @wraps(build)
+    def statement(db: Connection) -> Statement:
+        if db.dialect.name not in built:
+            built[db.dialect.name] = build(db)
+        return built[db.dialect.name]
+
+    return statement
 
 
 def among(db: Connection, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
     """`column IN values`, as one parameter, so that there may be any number of them."""
+    return _among(db, column, None, values)
+
+
+def among_given(db: Connection, column: ColumnElement[Any], name: str = "values") -> ColumnElement[bool]:
+    """The same for a `prepared` statement, which is given the list as this parameter."""
+    return _among(db, column, name, ())
+
+
+def _among(
+    db: Connection, column: ColumnElement[Any], name: str | None, values: Collection[Any]
+) -> ColumnElement[bool]:
     if is_sqlite(db):
-        return column.in_(select(func.json_each(_as_json(list(values))).table_valued("value")))
-    return column == any_(bindparam(None, list(values), type_=_array_of(column)))
+        return column.in_(
+            select(func.json_each(bindparam(name, list(values), type_=Json)).table_valued("value"))
+        )
+    return column == any_(bindparam(name, list(values), type_=_array_of(column)))
 
 
 def rows_of(db: Connection, table: Table, columns: Columns) -> FromClause:
     """Lists of numbers or text as a table to join, typed like the columns of `table` with those names."""
+    given = as_rows(db, columns)
+    return _rows(db, table, list(columns), lambda name, kind: bindparam(None, given[name], type_=kind))
+
+
+def rows_given(db: Connection, table: Table, *names: str) -> FromClause:
+    """The same for a `prepared` statement, which is given `as_rows` as its parameters."""
+    return _rows(db, table, names, lambda name, kind: bindparam(name, type_=kind))
+
+
+def _rows(
+    db: Connection, table: Table, names: Sequence[str], bind: Callable[[str, Any], ColumnElement[Any]]
+) -> FromClause:
     if not is_sqlite(db):
-        arrays = (
-            bindparam(None, list(rows), type_=_array_of(table.c[name])) for name, rows in columns.items()
-        )
-        return _unnest(columns, arrays)
-    each = func.json_each(_as_json(list(zip(*columns.values(), strict=True)))).table_valued("value")
-    fields = (func.json_extract(each.c.value, f"$[{i}]").label(name) for i, name in enumerate(columns))
-    return select(*fields).subquery()
+        return _unnest(names, (bind(f"{name}_list", _array_of(table.c[name])) for name in names))
+    each = func.json_each(bind("rows", Json)).table_valued("value")
+    return select(
+        *(func.json_extract(each.c.value, f"$[{i}]").label(name) for i, name in enumerate(names))
+    ).subquery()
+
+
+def as_rows(db: Connection, columns: Columns) -> dict[str, Any]:
+    if is_sqlite(db):
+        return {"rows": list(zip(*columns.values(), strict=True))}
+    return {f"{name}_list": list(values) for name, values in columns.items()}
 
 
 def upsert(
@@ -115,8 +161,7 @@ def upsert(
         return 0
     shape = table, tuple(columns), update if callable(update) else tuple(update)
     if not is_sqlite(db):
-        arrays = {f"{name}_list": list(values) for name, values in columns.items()}
-        return db.execute(_postgresql_upsert(*shape), arrays).rowcount
+        return db.execute(_postgresql_upsert(*shape), as_rows(db, columns)).rowcount
     # Tuples straight to the driver: SQLAlchemy's own work for each row costs more than SQLite's.
     compiled = _sqlite_upsert(*shape)
     parameters = (
@@ -128,10 +173,6 @@ def upsert(
 
 def upsert_row(db: Connection, table: Table, row: Mapping[str, Any], *, update: Collection[str] = ()) -> int:
     return upsert(db, table, {name: [value] for name, value in row.items()}, update=update)
-
-
-def _as_json(values: list[Any]) -> str:
-    return orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 def _bound(db: Connection, table: Table, name: str, values: Sequence[Any]) -> Sequence[Any]:

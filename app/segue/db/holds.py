@@ -1,9 +1,10 @@
-"""Holding off every write but one job's own, as a restore must. The hold is checked under the write lock,
-so a write either commits before the hold does or is refused."""
+"""Holding off every write but one job's own, as a restore must. A write either commits before the hold
+does, or is refused."""
 
-from sqlalchemy import BigInteger, Column, Connection, Table, Text, func, select
+from sqlalchemy import BigInteger, Column, Connection, Table, Text, func, insert, select
 
 from segue.core.errors import Unavailable
+from segue.db.locks import is_shared
 from segue.db.tables import metadata, policy
 
 # At most one row.
@@ -21,6 +22,13 @@ first_free_job = select(func.coalesce(func.max(write_hold.c.job), 0)).scalar_sub
 
 class WritesHeld(Unavailable):
     pass
+
+
+def hold_writes(db: Connection, job: int, reason: str) -> None:
+    if is_shared(db):
+        # Every write reads this table, so this waits for those that are under way.
+        db.exec_driver_sql("LOCK TABLE write_hold")
+    db.execute(insert(write_hold), {"job": job, "reason": reason})
 
 
 def refuse_if_held(db: Connection, *, job: int | None = None) -> None:

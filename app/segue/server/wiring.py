@@ -6,7 +6,7 @@ from segue.jobs.cleanup import FORGET_OLD_JOBS, REMOVE_STRAY_UPLOADS, SWEEP_SCRA
 from segue.jobs.kinds import KINDS
 from segue.library.analysis.following import FOLLOW_MODEL
 from segue.library.analysis.jobs import ANALYSE, CLASSIFY
-from segue.library.listeners.jobs import REFRESH_PLAYED
+from segue.library.listeners.jobs import FINISH_PLAYS, REFRESH_PLAYED
 from segue.library.songs.audio import AUDIO_SOURCES
 from segue.recommend.lists import hooks
 from segue.recommend.lists.jobs import SNAPSHOT
@@ -26,6 +26,7 @@ JOBS = [
     CLASSIFY,
     *(source.analysis for source in REMOTE_AUDIO),
     REFRESH_PLAYED,
+    FINISH_PLAYS,
     REBUILD,
     SNAPSHOT,
     REBUILD_PROFILES,

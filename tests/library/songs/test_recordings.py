@@ -10,7 +10,7 @@ from tests.harness.service import ok, refusal
 _times = count(1_700_000_000, 1000)
 
 
-def scrobble(service, user, *listens):
+def scrobble(service, user, *listens, client=None):
     """Each listen is an artist, a title, and optionally an album and a length."""
     payload = []
     for artist, title, album, length_s in ((*listen, None, None)[:4] for listen in listens):
@@ -21,7 +21,7 @@ def scrobble(service, user, *listens):
                 "track_metadata": track | {"additional_info": {"duration": length_s}},
             }
         )
-    client = service.client(service.new_key("write", user))
+    client = client or service.client(service.new_key("write", user))
     ok(client.post("/1/submit-listens", json={"listen_type": "import", "payload": payload}))
 
 

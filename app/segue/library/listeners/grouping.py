@@ -1,56 +1,62 @@
 """Recording the plays of concurrent requests in one transaction, as a commit costs more than a play."""
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import Sequence
-
-from fastapi.concurrency import run_in_threadpool
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from segue.core.listen import Listen
-from segue.db.transactions import writing
+from segue.db.transactions import Contended, write_for_listeners
 from segue.library.listeners.listens import record_listens
 
 MOST_IN_A_GROUP = 2000
+# The next group starts after this long, whether or not the last has ended.
+LONGEST_WAIT_S = 0.05
 
-_waiting: deque[tuple[Sequence[Listen], asyncio.Future[None]]] = deque()
-_writer: asyncio.Task[None] | None = None
+Request = tuple[Sequence[Listen], asyncio.Future[None]]
+
+# Their own, so that plays which wait for a lock leave lists their threads and most connections.
+_threads = ThreadPoolExecutor(8, thread_name_prefix="plays")
+_waiting: deque[Request] = deque()
+_writing: set[asyncio.Task[None]] = set()
+_dealer: asyncio.Task[None] | None = None
 
 
 async def record_with_others(batch: Sequence[Listen]) -> None:
     """Returns once these listens are committed. A lone request waits for nobody."""
-    global _writer
+    global _dealer
     committed = asyncio.get_running_loop().create_future()
     _waiting.append((batch, committed))
-    if _writer is None or _writer.done():
-        _writer = asyncio.create_task(_write_groups())
+    if _dealer is None or _dealer.done():
+        _dealer = asyncio.create_task(_deal_groups())
     await asyncio.shield(committed)
 
 
-async def _write_groups() -> None:
+async def _deal_groups() -> None:
     while _waiting:
-        listens: list[Listen] = []
-        futures = []
-        while _waiting and len(listens) < MOST_IN_A_GROUP:
-            batch, committed = _waiting.popleft()
-            listens += batch
-            futures.append(committed)
-        try:
-            await run_in_threadpool(_commit, listens)
-        except Exception as error:
-            for committed in futures:
-                committed.set_exception(error)
-        else:
-            for committed in futures:
-                committed.set_result(None)
+        group, size = [], 0
+        while _waiting and size < MOST_IN_A_GROUP:
+            group.append(_waiting.popleft())
+            size += len(group[-1][0])
+        task = asyncio.create_task(_write(group))
+        _writing.add(task)
+        task.add_done_callback(_writing.discard)
+        await asyncio.wait([task], timeout=LONGEST_WAIT_S)
 
 
-def _commit(listens: Sequence[Listen]) -> None:
-    with writing() as db:
-        # A play with no time was played now. A microsecond between plays keeps their order, and keeps each
-        # from passing for a repeat. Writing one takes longer, so no later play can get the same time.
-        now = time.time()
-        for place, listen in enumerate(listens):
-            if listen.at is None:
-                listen.at = now + place * 1e-6
-        record_listens(db, listens)
+async def _write(group: Sequence[Request]) -> None:
+    record = partial(record_listens, batch=[listen for batch, _ in group for listen in batch])
+    try:
+        commit = partial(write_for_listeners, record, patient=len(group) == 1)
+        await asyncio.get_running_loop().run_in_executor(_threads, commit)
+    except Exception as error:
+        if isinstance(error, Contended) and len(group) > 1:
+            # One of them has to wait, which must not hold up the others.
+            await asyncio.gather(*(_write([request]) for request in group))
+            return
+        for _, committed in group:
+            committed.set_exception(error)
+    else:
+        for _, committed in group:
+            committed.set_result(None)

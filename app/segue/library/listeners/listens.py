@@ -1,16 +1,20 @@
 """Recording listens."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, func, select
 
 from segue.core.errors import NotFound
 from segue.core.listen import Listen
 from segue.core.values import SKIP_UNDER_MS
-from segue.db.dialect import upsert
+from segue.db.dialect import among, upsert
+from segue.db.locks import hold_names_still
 from segue.db.tables import listens
+from segue.jobs.service import enqueue
+from segue.library.listeners.jobs import FINISH_PLAYS
 from segue.library.listeners.matches import Names, OwnMatches, match_names
 from segue.library.listeners.service import ensure_users
 from segue.library.listeners.totals import recount
@@ -36,11 +40,20 @@ def record_listens(db: Connection, batch: Sequence[Listen]) -> Recorded:
         if ids := [listen.song for listen in batch if listen.song and listen.vouched == vouched]:
             song_keys |= ensure_songs(db, dict.fromkeys(ids), vouched=vouched)
     heard = [None if listen.song else Names.of(listen) for listen in batch]
+    last_key = (
+        None if not any(heard) or hold_names_still(db) else db.scalar(select(func.max(listens.c.key))) or 0
+    )
     found = match_names(db, [names for names in heard if names])
     own = OwnMatches(db, {user_keys[listen.user] for listen in batch if not listen.song})
 
     as_given = ("source", "artist", "title", "album", "at", "event_id", "list_id", "ms_played", "duration_s")
     columns: dict[str, list[Any]] = {name: [getattr(listen, name) for listen in batch] for name in as_given}
+    # A microsecond between plays keeps their order, and keeps each from passing for a repeat. Writing one
+    # takes longer, so no later play of its listener gets the same time.
+    now = time.time()
+    columns["at"] = [
+        now + place * 1e-6 if listen.just_now else listen.at for place, listen in enumerate(batch)
+    ]
     columns["user_key"] = [user_keys[listen.user] for listen in batch]
     rows: list[tuple[Any, ...]] = []
     for listen, names, user_key in zip(batch, heard, columns["user_key"], strict=True):
@@ -62,6 +75,11 @@ def record_listens(db: Connection, batch: Sequence[Listen]) -> Recorded:
     ]
     if stored := upsert(db, listens, columns):
         recount(db, {(user, song) for user, song in zip(columns["user_key"], matched, strict=True) if song})
+    if stored and last_key is not None:
+        new = select(listens.c.key).where(
+            listens.c.key > last_key, among(db, listens.c.user_key, user_keys.values())
+        )
+        enqueue(db, FINISH_PLAYS, {"songs": [], "listens": db.scalars(new).all()})
     return Recorded(stored, matched.count(None))
 
 

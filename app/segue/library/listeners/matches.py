@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from segue.db.dialect import among, rows_of, upsert_row
+from segue.db.locks import wait_for_new_listens
 from segue.db.tables import Record, listens, matches
+from segue.library.listeners.service import lock_users
 from segue.library.listeners.totals import recount
 from segue.library.songs.artists import read_aliases
 from segue.library.songs.identity import Identity, likeness, may_be_listen_of
@@ -120,6 +122,7 @@ def may_mean(db: Connection, identities: Collection[Identity]) -> list[ColumnEle
 def match_again(db: Connection, condition: ColumnElement[bool], *, renamed: bool = False) -> int:
     """Move listens to the songs that now fit them best, and say how many moved. With `renamed`, their names
     are read otherwise than when they were stored, and none loses its song for want of a better one."""
+    wait_for_new_listens(db)
     columns = listens.c["key", "user_key", "song_key", "subject", *Names._fields]
     rows = db.execute(select(*columns).where(condition, ~listens.c.subject.startswith("song:"))).all()
     heard = [Names.of(row) for row in rows]
@@ -146,6 +149,7 @@ def match_again(db: Connection, condition: ColumnElement[bool], *, renamed: bool
                 if (new := names.subject) != row.subject
             },
         )
+    lock_users(db, {row.user_key for row in moved})
     _set(db, "song_key", {row.key: song for row, song in moved.items()})
     recount(db, {(row.user_key, key) for row, song in moved.items() for key in (row.song_key, song) if key})
     return len(moved)

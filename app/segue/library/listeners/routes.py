@@ -5,7 +5,7 @@ from sqlalchemy import func, select
 from segue.core.listen import Listen
 from segue.core.units import MEGABYTE
 from segue.db.tables import listens, plays, users
-from segue.db.transactions import reading, writing
+from segue.db.transactions import reading, write_for_listeners, writing
 from segue.http.fields import Id, RowId, Text
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page, Paging
@@ -45,6 +45,7 @@ async def add_plays(body: Plays, caller: CurrentCaller) -> PlaysReply:
                 "api",
                 play.song,
                 at=at,
+                just_now=at is None,
                 event_id=play.id,
                 list_id=play.list_id,
                 ms_played=play.ms_played,
@@ -59,16 +60,16 @@ async def add_plays(body: Plays, caller: CurrentCaller) -> PlaysReply:
 @allow("write", listeners=True)
 def rate_song(user: Id, song: Id, body: Rating, caller: CurrentCaller) -> Rating:
     """It overrides the rating that the play count implies. A song rated 1 or 2 is never recommended."""
-    with writing() as db:
-        ratings.set_rating(db, user, song, body.rating, vouched=caller.user is None)
+    write_for_listeners(
+        lambda db: ratings.set_rating(db, user, song, body.rating, vouched=caller.user is None)
+    )
     return body
 
 
 @router.delete("/users/{user}/ratings/{song}", status_code=204)
 @allow("write", listeners=True)
 def unrate_song(user: Id, song: Id) -> None:
-    with writing() as db:
-        ratings.clear_rating(db, user, song)
+    write_for_listeners(lambda db: ratings.clear_rating(db, user, song))
 
 
 @router.get("/users/{user}/ratings")

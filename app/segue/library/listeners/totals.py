@@ -5,16 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, case, delete, func, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, case, delete, func, select
 
-from segue.db.dialect import among, rows_of, upsert
+from segue.db.dialect import among, as_rows, prepared, rows_given, upsert
+from segue.db.locks import take_turn
 from segue.db.tables import listens, plays
 from segue.jobs.service import enqueue
-from segue.library.listeners.jobs import REFRESH_PLAYED
+from segue.library.listeners.jobs import FINISH_PLAYS, REFRESH_PLAYED
 from segue.library.listeners.pairing import find_echoes
-from segue.library.listeners.service import touch_users
+from segue.library.listeners.service import lock_users, touch_users
 from segue.library.songs.recordings import copies_by_song
-from segue.library.songs.service import mark_played, song_durations
+from segue.library.songs.service import song_durations, touch_songs, unplayed_songs
 
 Pair = tuple[int, int]
 
@@ -26,18 +27,8 @@ def recount(db: Connection, pairs: Collection[Pair]) -> None:
     # Two sources may credit one listen to two copies of its recording.
     copies = copies_by_song(db, {song for _, song in pairs})
     wanted = {(user, copy) for user, song in pairs for copy in copies.get(song, (song,))}
-    heard = ~listens.c.skipped
-    totals = select(
-        listens.c.user_key,
-        listens.c.song_key,
-        func.count().filter(heard),
-        func.count().filter(listens.c.skipped),
-        func.max(listens.c.at).filter(heard),
-        func.min(listens.c.source) != func.max(listens.c.source),
-    )
-    rows = db.execute(
-        totals.select_from(_of_pairs(db, wanted)).group_by(*listens.c["user_key", "song_key"])
-    ).all()
+    lock_users(db, {user for user, _ in pairs})
+    rows = db.execute(_totals(db), _as_rows(db, wanted)).all()
     echoes = _count_echoes(db, [(row[0], row[1]) for row in rows if row[5] or row[1] in copies], copies)
     now = time.time()
     # A phone whose clock runs years ahead must not leave a song "just played" for those years.
@@ -52,8 +43,8 @@ def recount(db: Connection, pairs: Collection[Pair]) -> None:
         zip(names, zip(*((*pair, *sums) for pair, sums in counted.items()), strict=True), strict=True)
     )
     upsert(db, plays, columns, update=_new_totals)
-    mark_played(db, {song for (_, song), sums in counted.items() if sums[0]})
-    touch_users(db, set(columns["user_key"]))
+    note_plays(db, {song for (_, song), sums in counted.items() if sums[0]})
+    touch_users(db, set(columns["user_key"]), locked=True)
     if emptied:
         blank = plays.c.plays + plays.c.skips + plays.c.rating == 0
         db.execute(
@@ -64,6 +55,29 @@ def recount(db: Connection, pairs: Collection[Pair]) -> None:
             )
         )
         enqueue(db, REFRESH_PLAYED, once=True)
+
+
+def note_plays(db: Connection, song_keys: Collection[int]) -> None:
+    """A song's first play changes the catalogue. Rather than wait for that, a play leaves it to a job."""
+    if first := unplayed_songs(db, song_keys):
+        if take_turn(db):
+            touch_songs(db, first, played=True)
+        else:
+            enqueue(db, FINISH_PLAYS, {"songs": first, "listens": []})
+
+
+@prepared
+def _totals(db: Connection) -> Select[*tuple[Any, ...]]:
+    heard = ~listens.c.skipped
+    totals = select(
+        listens.c.user_key,
+        listens.c.song_key,
+        func.count().filter(heard),
+        func.count().filter(listens.c.skipped),
+        func.max(listens.c.at).filter(heard),
+        func.min(listens.c.source) != func.max(listens.c.source),
+    )
+    return totals.select_from(_of_pairs(db)).group_by(*listens.c["user_key", "song_key"])
 
 
 def _new_totals(incoming: Any) -> dict[str, Any]:
@@ -83,9 +97,9 @@ def _count_echoes(db: Connection, pairs: Collection[Pair], copies: Mapping[int, 
     if not pairs:
         return echoes
     timed = select(*listens.c["user_key", "song_key", "at", "source", "duration_s", "ms_played"])
-    timed = timed.select_from(_of_pairs(db, pairs)).where(~listens.c.skipped, listens.c.at.is_not(None))
+    timed = timed.select_from(_of_pairs(db)).where(~listens.c.skipped, listens.c.at.is_not(None))
     reports = defaultdict(list)
-    for row in db.execute(timed):
+    for row in db.execute(timed, _as_rows(db, pairs)):
         reports[row.user_key, copies.get(row.song_key, [row.song_key])[0]].append(row)
     lengths = song_durations(db, {song for _, song in pairs})
     for (user, _), rows in reports.items():
@@ -97,9 +111,13 @@ def _count_echoes(db: Connection, pairs: Collection[Pair], copies: Mapping[int, 
     return echoes
 
 
-def _of_pairs(db: Connection, pairs: Collection[Pair]) -> FromClause:
+def _as_rows(db: Connection, pairs: Collection[Pair]) -> dict[str, Any]:
     user_keys, song_keys = zip(*sorted(pairs), strict=True)
-    wanted = rows_of(db, listens, {"user_key": user_keys, "song_key": song_keys})
+    return as_rows(db, {"user_key": user_keys, "song_key": song_keys})
+
+
+def _of_pairs(db: Connection) -> FromClause:
+    wanted = rows_given(db, listens, "user_key", "song_key")
     return wanted.join(
         listens, (listens.c.user_key == wanted.c.user_key) & (listens.c.song_key == wanted.c.song_key)
     )

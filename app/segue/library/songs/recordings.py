@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Column, Connection, func, select, update
+from sqlalchemy import Column, Connection, Select, func, select, update
 
-from segue.db.dialect import among, rows_of
+from segue.db.dialect import among, among_given, prepared, rows_of
 from segue.db.tables import Record, credits, songs
 from segue.library.songs.identity import Identity, are_copies, likeness
 from segue.library.songs.lookup import Namesakes
@@ -165,12 +165,17 @@ def _first_of_each(groups: Iterable[list[str]]) -> dict[str, str]:
 
 def copies_by_song(db: Connection, keys: Collection[int]) -> dict[int, list[int]]:
     """For those of these songs that have copies, the keys of all the recording's songs, in order."""
-    theirs = select(songs.c.recording).where(among(db, songs.c.key, keys))
-    recordings = defaultdict(list)
-    query = select(songs.c.recording, songs.c.key).where(
-        songs.c.recording.in_(theirs), songs.c.recording.is_not(None)
-    )
-    for recording, key in db.execute(query):
-        recordings[recording].append(key)
-    groups = (sorted(group) for group in recordings.values() if len(group) > 1)
+    copies = defaultdict(list)
+    for key, copy in db.execute(_copies(db), {"values": list(keys)}):
+        copies[key].append(copy)
+    groups = (sorted((key, *others)) for key, others in copies.items())
     return {key: group for group in groups for key in group}
+
+
+@prepared
+def _copies(db: Connection) -> Select[int, int]:
+    copy = songs.alias()
+    same = (
+        (copy.c.recording == songs.c.recording) & (copy.c.key != songs.c.key) & copy.c.recording.is_not(None)
+    )
+    return select(songs.c.key, copy.c.key).join(copy, same).where(among_given(db, songs.c.key))

@@ -4,10 +4,22 @@ import time
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Double, bindparam, exists, func, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Double,
+    Select,
+    bindparam,
+    exists,
+    func,
+    select,
+    true,
+    update,
+)
 
 from segue.core.errors import NotFound
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among, among_given, prepared, upsert
+from segue.db.locks import NeedsTurn, take_turn
 from segue.db.tables import Record, closed_catalogue, plays, songs, state
 from segue.library.songs.matching import digest, searchable
 
@@ -47,7 +59,12 @@ def no_such_song(song_id: str) -> str:
 
 def find_songs(db: Connection, ids: Collection[str]) -> dict[str, int]:
     """Keys by id, deleted songs included."""
-    return dict(db.execute(select(songs.c.id, songs.c.key).where(among(db, songs.c.id, ids))).all())
+    return dict(db.execute(_by_id(db), {"values": list(ids)}).all())
+
+
+@prepared
+def _by_id(db: Connection) -> Select[str, int]:
+    return select(songs.c.id, songs.c.key).where(among_given(db, songs.c.id))
 
 
 def ensure_songs(db: Connection, ids: Collection[str], *, vouched: bool = True) -> dict[str, int]:
@@ -91,6 +108,8 @@ def close_catalogue(db: Connection) -> None:
 
 
 def next_revision(db: Connection) -> int:
+    if not take_turn(db):
+        raise NeedsTurn
     bump = update(state).values(songs_revision=state.c.songs_revision + 1)
     revision: int = db.execute(bump.returning(state.c.songs_revision)).scalar_one()
     return revision
@@ -104,8 +123,16 @@ def touch_songs(db: Connection, keys: Collection[int], **changes: Any) -> None:
 
 
 def mark_played(db: Connection, keys: Collection[int]) -> None:
-    first_plays = select(songs.c.key).where(among(db, songs.c.key, keys), ~songs.c.played)
-    touch_songs(db, db.scalars(first_plays).all(), played=True)
+    touch_songs(db, unplayed_songs(db, keys), played=True)
+
+
+def unplayed_songs(db: Connection, keys: Collection[int]) -> list[int]:
+    return list(db.scalars(_unplayed(db), {"values": list(keys)}))
+
+
+@prepared
+def _unplayed(db: Connection) -> Select[int]:
+    return select(songs.c.key).where(among_given(db, songs.c.key), ~songs.c.played)
 
 
 def song_durations(db: Connection, keys: Collection[int]) -> dict[int, float | None]:

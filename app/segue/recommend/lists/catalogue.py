@@ -133,8 +133,8 @@ class _Reader:
             return
         places, credits = self.places([song["key"] for song in rows]), read_credits(self.db, page)
         facts = zip(*(_facts_of(song, credits[song["key"]]) for song in rows), strict=True)
-        for column, values in zip(self.facts, facts, strict=True):
-            column[places] = np.array(values, column.dtype)
+        for name, values in zip(Facts._fields, facts, strict=True):
+            getattr(self.facts, name)[places] = values
         for place, song in zip(places.tolist(), rows, strict=True):
             guess = top_genres.get(song["key"])
             card = {name: song[name] for name in SHOWN}
