@@ -191,6 +191,8 @@ class Service:
             )
             db.commit()
         engine.dispose()
+        for upload in self.data_dir.glob("storage/incoming/*"):
+            upload.unlink(missing_ok=True)
 
 
 def family(parent):

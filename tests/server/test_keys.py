@@ -124,6 +124,13 @@ def test_paths_are_for_admins_and_audio_urls_are_not_for_listeners(sqlite_servic
     assert "sig=x" not in listeners
 
 
+def test_a_job_names_its_song_and_its_listener(with_song):
+    with_song.play("u", "a/1")
+    with_song.finish(with_song.post("/users/u/profile/rebuild"))
+    about = {job["kind"]: (job["song"], job["user"]) for job in with_song.items("/jobs")}
+    assert (about["analyse"], about["profile"]) == (("a/1", None), (None, "u"))
+
+
 def test_a_scans_paths_are_for_admins(sqlite_service):
     result = {"files": 3, "rejected": 1, "errors": [{"path": "/srv/music/a.mp3", "detail": "Not audio."}]}
     row = {"kind": "scan", "queue": "bulk", "params": {}, "run_after": 0, "created_at": 0, "result": result}

@@ -34,6 +34,9 @@ class JobReply(BaseModel):
     id: int
     kind: str
     state: JobState
+    file: str | None = Field(None, description="The name of the upload that it works on.")
+    song: str | None = Field(None, description="The song that it is about, when read from /jobs.")
+    user: str | None = Field(None, description="The listener that it is about, likewise.")
     done: int
     total: int | None
     result: dict[str, Any] | None
@@ -45,7 +48,7 @@ class JobReply(BaseModel):
     @classmethod
     def of(cls, job: Record) -> "JobReply":
         shown = {"state": job.state.replace("waiting", "running"), "can_retry": not why_no_retry(job)}
-        return cls.model_validate(job._asdict() | shown)
+        return cls.model_validate(job._asdict() | shown | {"file": job.params.get("file_name")})
 
 
 def accepted(job: Record, response: Response) -> JobReply:

@@ -93,6 +93,12 @@ def _describe(fault: Mapping[str, Any]) -> str:
         return f"The body is not valid JSON: {fault['ctx']['error']} (character {fault['loc'][-1]})."
     place = ".".join(str(part)[:100] for part in fault["loc"][1:] or fault["loc"])
     message = PLAINER.get(fault["type"], fault["msg"].removeprefix("Value error, "))
-    if fault["type"] == "string_pattern_mismatch" and fault["ctx"]["pattern"].startswith(r"^[^\x00"):
-        message = "The text holds a control character; remove it"
+    if fault["type"] == "string_pattern_mismatch":
+        message = _in_words(fault["ctx"]["pattern"])
     return f"{place}: {message.rstrip('.')}."
+
+
+def _in_words(pattern: str) -> str:
+    if pattern.startswith(r"^[^\x00"):
+        return "The text holds a control character; remove it"
+    return "It must not be blank" if pattern == r"\S" else "It is not in the form that /docs gives for it"

@@ -128,7 +128,7 @@ def cancel(db: Connection, job: Record) -> None:
 def why_no_retry(job: Record) -> str | None:
     if job.state not in ("failed", "cancelled"):
         return f"Only a failed or cancelled job can be retried, and job {job.id} is neither."
-    if job.file:
+    if job.file or "file_name" in job.params:
         return f"The upload of job {job.id} was removed when the job ended. Upload it again."
     return None
 

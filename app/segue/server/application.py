@@ -1,5 +1,7 @@
 """The FastAPI application: every feature's routes, and their OpenAPI description."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
@@ -15,6 +17,7 @@ from segue.core.units import HOUR_S
 from segue.http.guard import GuardedRoute
 from segue.http.problems import reply_to_failure
 from segue.recommend.lists.playlists import PLAYLIST_HEADERS
+from segue.recommend.placements import recording
 from segue.server import openapi
 from segue.server.middleware import Envelope
 from segue.server.routers import ROUTERS
@@ -31,6 +34,12 @@ class Application(FastAPI):
         return super().openapi()
 
 
+@asynccontextmanager
+async def _lifespan(_app: FastAPI) -> AsyncIterator[None]:
+    yield
+    recording.flush()
+
+
 def create_app() -> FastAPI:
     wire()
     routes = [route for router in ROUTERS for route in router.routes]
@@ -41,6 +50,7 @@ def create_app() -> FastAPI:
         summary="Music recommendations from what people play and how songs sound.",
         version=version("segue"),
         routes=routes,
+        lifespan=_lifespan,
         servers=[{"url": url}] if (url := get_settings().public_url) else None,
         # The console serves /docs, as FastAPI's own pages load their scripts from another site.
         docs_url=None,

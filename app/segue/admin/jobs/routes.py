@@ -1,10 +1,12 @@
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from fastapi import Response
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Table, select
 
 from segue.core.errors import Forbidden
-from segue.db.tables import Record
+from segue.db.dialect import among
+from segue.db.tables import Record, songs, users
 from segue.db.transactions import reading, writing
 from segue.http.callers import Caller
 from segue.http.fields import Name, RowId
@@ -33,14 +35,14 @@ def list_jobs(
         query = query.where(jobs.c.user_key == caller.user_key)
     with reading() as db:
         rows, cursor = paging.read(db, query, jobs.c.id, newest_first=True)
-        return Page(items=[_shown_to(db, caller, row) for row in rows], next_cursor=cursor)
+        return Page(items=_describe(db, caller, rows), next_cursor=cursor)
 
 
 @router.get("/jobs/{job}")
 @allow("read", listeners=True)
 def get_job(job: Annotated[int, RowId], caller: CurrentCaller) -> JobReply:
     with reading() as db:
-        return _shown_to(db, caller, service.get_job(db, job, user_key=caller.user_key))
+        return _describe(db, caller, [service.get_job(db, job, user_key=caller.user_key)])[0]
 
 
 @router.delete("/jobs/{job}")
@@ -66,19 +68,34 @@ def _is_beyond(caller: Caller, job: Record) -> bool:
     return bool(kind and kind.for_admins and not caller.has("admin"))
 
 
-def _shown_to(db: Connection, caller: Caller, job: Record) -> JobReply:
-    """Of an admin's job others see only the numbers, since its words can name the server's paths."""
-    reply = JobReply.of(job)
-    if job.state == "waiting":
-        reply.error = service.what_parts_wait_out(db, job.id)
-    if _is_beyond(caller, job):
-        reply.error = reply.error and "Only an admin key can read the reason."
-        reply.result = reply.result and {
-            name: [] if isinstance(value, list) else value
-            for name, value in reply.result.items()
-            if isinstance(value, int | float | list)
-        }
-    return reply
+def _describe(db: Connection, caller: Caller, rows: Sequence[Record]) -> list[JobReply]:
+    song_ids = _ids(db, songs, [job.params.get("song") for job in rows])
+    user_ids = _ids(db, users, [job.user_key for job in rows])
+    replies = []
+    for job in rows:
+        reply = JobReply.of(job)
+        reply.song = song_ids.get(job.params.get("song"))
+        reply.user = user_ids.get(job.user_key) or job.params.get("user")
+        if job.state == "waiting":
+            reply.error = service.what_parts_wait_out(db, job.id)
+        replies.append(_numbers_only(reply) if _is_beyond(caller, job) else reply)
+    return replies
+
+
+def _ids(db: Connection, table: Table, keys: list[Any]) -> dict[int, str]:
+    named = among(db, table.c.key, [key for key in keys if isinstance(key, int)])
+    return dict(db.execute(select(table.c.key, table.c.id).where(named)).all())
+
+
+def _numbers_only(reply: JobReply) -> JobReply:
+    """What others see of an admin's job, whose words can name the server's paths."""
+    result = reply.result and {
+        name: [] if isinstance(value, list) else value
+        for name, value in reply.result.items()
+        if isinstance(value, int | float | list)
+    }
+    error = reply.error and "Only an admin key can read the reason."
+    return reply.model_copy(update={"file": None, "result": result, "error": error})
 
 
 def _to_change(db: Connection, job_id: int, caller: Caller) -> Record:
