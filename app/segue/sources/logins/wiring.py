@@ -10,6 +10,7 @@ from segue.sources.playlist_files.jobs import FOLDER, FOLDER_TARGET, WRITE_PLAYL
 from segue.sources.scrobbles import feedback, relay_routes
 from segue.sources.scrobbles import routes as scrobbles
 from segue.sources.scrobbles.jobs import LISTENBRAINZ, RELAY
+from segue.sources.servers import instant_mix
 from segue.sources.servers import service as servers
 from segue.sources.servers.jellyfin import routes as jellyfin
 from segue.sources.servers.jellyfin.client import Jellyfin
@@ -23,6 +24,7 @@ MUSIC_SERVERS: list[type[MusicServer]] = [Subsonic, Jellyfin]
 
 ROUTERS = [
     scrobbles.router,
+    instant_mix.router,
     feedback.router,
     routes.router,
     subsonic.router,
