@@ -38,13 +38,19 @@ def test_similar_tracks_are_the_servers_own_and_follow_the_listeners_rules(sqlit
 
     found = ok(similar(ids["Ann 1"]))
     assert {one["item_id"] for one in found} == set(ids.values()) - {ids["Ann 1"]}
-    assert all(ids[one["title"]] == one["item_id"] and one["title"].startswith(one["author"]) for one in found)
+    assert all(
+        ids[one["title"]] == one["item_id"] and one["title"].startswith(one["author"]) for one in found
+    )
     assert (found[0]["author"], found[-1]["author"]) == ("Ann", "Di")
     distances = [one["distance"] for one in found]
     assert distances == sorted(distances) and 0 < distances[0] < distances[-1] < 1
 
     ok(service.put("/users/ana/rules", json={"rules": [{"not_artist": ["Ben", "Cy", "Di"]}]}))
-    ok(service.put(f"/users/ana/ratings/{segment(songs_by_title(service)['Ann 2']['id'])}", json={"rating": 1}))
+    ok(
+        service.put(
+            f"/users/ana/ratings/{segment(songs_by_title(service)['Ann 2']['id'])}", json={"rating": 1}
+        )
+    )
     assert [one["title"] for one in ok(similar(ids["Ann 1"]))] == ["Ann 3"]
     ok(service.patch(f"/songs/{segment(songs_by_title(service)['Ann 3']['id'])}", json={"hidden": True}))
     for seed in (ids["Ann 1"], ids["Ann 3"], "unknown"):
@@ -66,7 +72,9 @@ def test_paths_and_artist_radio(service, navidrome):
 
     def songs(side, *artists):
         matches = [match for one in artists for match in one["component_matches"]]
-        return sorted(song["item_id"] for match in matches for song in match[f"artist{side}_representative_songs"])
+        return sorted(
+            song["item_id"] for match in matches for song in match[f"artist{side}_representative_songs"]
+        )
 
     assert songs(1, ben, cy) == sorted(ids[f"Ann {n}"] for n in (1, 2, 3))
     assert songs(2, cy) == sorted(ids[f"Cy {n}"] for n in (1, 2, 3))

@@ -139,46 +139,60 @@ def similar_artists_there(
     library = _library_with(server_artists, artist, caller)
     with reading() as db:
         aliases, columns = read_aliases(db), server_artists.c["remote_id", "name"]
-        names = dict(db.execute(select(*columns).where(library.rows_of(server_artists))).all())
+        names: dict[str, str] = dict(db.execute(select(*columns).where(library.rows_of(server_artists))).all())
     there = {public_id(artist_meant(name, aliases)): remote_id for remote_id, name in names.items()}
     # Segue may read two artists in a name that the server keeps whole.
     parts = [part for credit in credits_of({"artist": names[artist]}, aliases) for part in credit.parts]
     seeds = [public_id(artist_meant(name, aliases)) for name in dict.fromkeys([names[artist], *parts])]
     steering = {"seed_artists": seeds, "not_artist": seeds, "heard": "any"}
-    best, fallback = rank_owners("artist_ids", caller.user, MOST_ARTISTS, only=library.song_keys(), **steering)
+    best, fallback = rank_owners(
+        "artist_ids", caller.user, MOST_ARTISTS, only=library.song_keys(), **steering
+    )
     similar = [owner for owner in best if owner in there][:n]
     if fallback or not similar:
         raise NotFound("Segue knows of no artist like this one yet.")
-    found = [MixArtist(artist=names[there[one]], artist_id=there[one], component_matches=[]) for one in similar]
+    found = [
+        MixArtist(artist=names[there[one]], artist_id=there[one], component_matches=[]) for one in similar
+    ]
     if include_component_matches:
         _add_songs(library, caller.user, seeds, dict(zip(similar, found, strict=True)))
     return found
 
 
-def _add_songs(library: Library, user: str | None, seeds: list[str], similar: Mapping[str, MixArtist]) -> None:
+def _add_songs(
+    library: Library, user: str | None, seeds: list[str], similar: Mapping[str, MixArtist]
+) -> None:
     """The first artist's songs are dealt out among the others, as the plugin plays each once."""
     from segue.recommend.lists.service import recommend
 
     def songs_by(artists: list[str], **options: Any) -> list[Item]:
-        wanted = Steering.model_construct(artist=artists, heard="any", n=SONGS_PER_ARTIST * len(similar), **options)
+        wanted = Steering.model_construct(
+            artist=artists, heard="any", n=SONGS_PER_ARTIST * len(similar), **options
+        )
         return list(recommend(user, wanted, only=library.song_keys())["items"])
 
     own = library.tracks(songs_by(seeds, max_per_artist=0))
     others = songs_by(list(similar), seed_artists=seeds, max_per_artist=SONGS_PER_ARTIST)
     for place, (artist, reply) in enumerate(similar.items()):
         theirs = library.tracks([item for item in others if artist in item["artist_ids"]])
-        both = SongsOfBoth(artist1_representative_songs=own[place :: len(similar)], artist2_representative_songs=theirs)
+        both = SongsOfBoth(
+            artist1_representative_songs=own[place :: len(similar)], artist2_representative_songs=theirs
+        )
         reply.component_matches.append(both)
 
 
 def _library_with(table: Table, remote_id: str, caller: Caller) -> Library:
     """A key for the whole service takes the first listener whose server has the id, and has no rules."""
     same = (connections.c.user_key == table.c.user_key) & (connections.c.kind == table.c.kind)
-    query = select(table.c.user_key, table.c.kind, connections.c.succeeded_at).join_from(connections, table, same)
+    query = select(table.c.user_key, table.c.kind, connections.c.succeeded_at).join_from(
+        connections, table, same
+    )
     if caller.user_key is not None:
         query = query.where(connections.c.user_key == caller.user_key)
     with reading() as db:
-        found = db.execute(query.where(table.c.remote_id == remote_id).order_by(*connections.primary_key)).first()
+        found = db.execute(
+            query.where(table.c.remote_id == remote_id).order_by(*connections.primary_key)
+        ).first()
     if found is None:
         raise _unlisted(remote_id)
     return Library(*found)
@@ -187,7 +201,9 @@ def _library_with(table: Table, remote_id: str, caller: Caller) -> Library:
 def _song_of(library: Library, remote_id: str) -> str:
     query = select(songs.c.id).join(links, links.c.song_key == songs.c.key).where(is_available)
     with reading() as db:
-        song = db.scalar(query.where(library.rows_of(links), links.c.remote_id == remote_id, links.c.missed == 0))
+        song = db.scalar(
+            query.where(library.rows_of(links), links.c.remote_id == remote_id, links.c.missed == 0)
+        )
     if song is None:
         raise _unlisted(remote_id)
     return str(song)
@@ -200,4 +216,6 @@ def _unlisted(remote_id: str) -> NotFound:
 @lru_cache(maxsize=16)
 def _song_keys(library: Library) -> Integers:
     with reading() as db:
-        return read_integers(db, select(links.c.song_key).where(library.rows_of(links), links.c.missed == 0))[0]
+        return read_integers(db, select(links.c.song_key).where(library.rows_of(links), links.c.missed == 0))[
+            0
+        ]
