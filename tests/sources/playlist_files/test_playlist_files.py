@@ -18,7 +18,7 @@ from tests.sources.scans.library import write_song
 FOLDER = "/users/ana/connections/playlists"
 ODD_NAMES = [
     "#1 Hits/a.ogg",
-    " space first.ogg",
+    "space last .ogg",
     'Ünï & "co"/100% [b]; \\c.ogg',
     "坂本/e\u0301.ogg",
     "http:/x.ogg",

@@ -1,6 +1,7 @@
 """The calls of AudioMuse-AI's plugins, with the parameters that their source sends."""
 
 import json
+from math import cos, sin
 
 import pytest
 
@@ -17,8 +18,12 @@ def stock(service, server):
     ids = {f"{name} {n}": server.add(f"{name} {n}", [name], number=n) for name in ARTISTS for n in (1, 2, 3)}
     connect(service, server)
     for place, (_, song) in enumerate(sorted(songs_by_title(service).items())):
-        ok(service.patch(f"/songs/{segment(song['id'])}", json={"embedding": [11 - place, place, 20]}))
-    service.add_song("not on the server", artist="Eve", title="Eve 1", embedding=[11, 0, 20])
+        ok(
+            service.patch(
+                f"/songs/{segment(song['id'])}", json={"embedding": [cos(place / 4), sin(place / 4)]}
+            )
+        )
+    service.add_song("not on the server", artist="Eve", title="Eve 1", embedding=[1, 0])
     service.rebuild()
     return ids
 

@@ -139,7 +139,9 @@ def similar_artists_there(
     library = _library_with(server_artists, artist, caller)
     with reading() as db:
         aliases, columns = read_aliases(db), server_artists.c["remote_id", "name"]
-        names: dict[str, str] = dict(db.execute(select(*columns).where(library.rows_of(server_artists))).all())
+        names: dict[str, str] = dict(
+            db.execute(select(*columns).where(library.rows_of(server_artists))).all()
+        )
     there = {public_id(artist_meant(name, aliases)): remote_id for remote_id, name in names.items()}
     # Segue may read two artists in a name that the server keeps whole.
     parts = [part for credit in credits_of({"artist": names[artist]}, aliases) for part in credit.parts]
