@@ -94,9 +94,8 @@ def main(size):
             ok(plugin.get(asked[0]))
             used, replies = cpu_s(service), [plugin.get(path).raise_for_status() for path in asked]
             median_ms = statistics.median(reply.elapsed.total_seconds() for reply in replies) * 1000
-            print(
-                f"| {name}, median | {median_ms:.1f} ms | {(cpu_s(service) - used) / REQUESTS * 1000:.1f} ms |"
-            )
+            cpu_ms = (cpu_s(service) - used) / REQUESTS * 1000
+            print(f"| {name}, median | {median_ms:.1f} ms | {cpu_ms:.1f} ms |")
 
 
 if __name__ == "__main__":
