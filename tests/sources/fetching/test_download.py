@@ -124,7 +124,7 @@ def test_time_is_capped_however_steadily_bytes_come(get, host, start):
 
 def test_a_clip_that_is_cut_short_is_not_taken_for_whole(get, host):
     host.answers["/clip"] = (200, {"Content-Length": 100}, [b"half"])
-    with pytest.raises(TryAgain, match="complete message body"):
+    with pytest.raises(TryAgain, match="cut short"):
         get(f"{host.url}/clip")
 
 
@@ -156,9 +156,9 @@ def test_a_certificate_is_checked_against_the_name(get, tmp_path, monkeypatch):
     with Host(tls=serving) as host:
         host.answers["/clip"] = b"sound"
         url = f"https://localhost:{host.port}/clip"
-        with pytest.raises(FetchError, match="CERTIFICATE_VERIFY_FAILED"):
+        with pytest.raises(FetchError, match="certificate is not trusted"):
             get(url, allowed="localhost")
         monkeypatch.setattr(downloading, "_certificates", lambda: ssl.create_default_context(cafile=both))
         assert get(url, allowed="localhost") == b"sound"
-        with pytest.raises(FetchError, match="mismatch"):
+        with pytest.raises(FetchError, match="for another name"):
             get(url.replace("localhost", "127.0.0.1"))

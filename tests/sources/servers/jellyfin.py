@@ -25,13 +25,17 @@ def guid(name):
     return hashlib.md5(name.encode()).hexdigest()
 
 
+ALBUM = guid("the album of every song")
+
+
 class JellyfinStandIn(Loopback):
     """It serves `items` to the admin ana, who could delete any of them, and to bo, who has no password."""
 
     def __init__(self):
         super().__init__()
         self.items, self.activity, self.sessions, self.exchanges = {}, {}, {}, []
-        self.audio = synthetic_clip(0, 0, seconds=3)
+        self.audio, self.cover = synthetic_clip(0, 0, seconds=3), None
+        self.items[ALBUM] = {"Type": "MusicAlbum", "Name": "Album"}
 
     def __exit__(self, *failure):
         super().__exit__()
@@ -75,6 +79,8 @@ class JellyfinStandIn(Loopback):
                 return self.page(user, [key], {})["Items"][0]
             case "GET", "Items", key, "File":
                 return 200, {"Content-Type": "audio/wav"}, self.audio
+            case "GET", "Items", key, "Images", "Primary":
+                return (200, {"Content-Type": "image/png"}, self.cover) if self.cover else (404, {})
             case "DELETE", "Items", key:
                 del self.items[key]
                 return 204, {}
@@ -134,7 +140,8 @@ def _closed(document):
 def check(request, answer):
     """Raises unless Jellyfin's description has this call, with these parameters, body and reply."""
     paths, method = description()["paths"], request.method.lower()
-    operation = paths[re.sub("[0-9a-f]{32}", _placeholder(request.path), request.path)][method]
+    pattern = re.sub("[0-9a-f]{32}", _placeholder(request.path), request.path)
+    operation = paths[pattern.replace("/Primary", "/{imageType}")][method]
     assert not operation.get("deprecated")
     parameters = {one["name"]: one for one in operation.get("parameters", ()) if one["in"] == "query"}
     for name, text in request.query.items():
@@ -146,7 +153,7 @@ def check(request, answer):
     status, headers, *body = (200, {}, answer) if isinstance(answer, dict) else answer
     # The description leaves out that signing in can be refused.
     response = {} if (status, method) == (401, "post") else operation["responses"][str(status)]
-    if body and headers.get("Content-Type") != "audio/wav":
+    if body and headers.get("Content-Type") not in ("audio/wav", "image/png"):
         reply = json.loads(body[0]) if isinstance(body[0], bytes) else body[0]
         _validate(reply, response["content"]["application/json"]["schema"])
 

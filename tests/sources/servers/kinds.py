@@ -7,7 +7,7 @@ import soundfile
 from mutagen.flac import FLAC
 
 from segue.audio.synthetic import synthetic_clip
-from tests.sources.servers.jellyfin import JellyfinStandIn, guid
+from tests.sources.servers.jellyfin import ALBUM, JellyfinStandIn, guid
 from tests.sources.servers.servers import PASSWORD, StandIn, Supysonic, failure
 
 NUMBERS = itertools.count(1)
@@ -22,6 +22,9 @@ class Navidrome(StandIn):
         if method == "download" and not self.entry(query["id"]):
             return failure(0)
         return {"openSubsonic": True} if method == "ping" else super().serve(method, query, songs, more_songs)
+
+    def add_cover(self, picture):
+        self.cover = picture
 
     def entry(self, remote_id):
         return next((entry for entry in self.tracks if entry["id"] == remote_id), None)
@@ -94,7 +97,8 @@ class RealSupysonic(Supysonic):
         self.stop()
 
     def add(self, title, artists=("Nina Simone",), album="Album", seconds=200, number=1):
-        path, before = self.music / f"{next(NUMBERS)}.flac", self.paths()
+        path, before = self.music / "album" / f"{next(NUMBERS)}.flac", self.paths()
+        path.parent.mkdir(exist_ok=True)
         soundfile.write(path, *soundfile.read(io.BytesIO(synthetic_clip(number % 6, number, seconds=3))))
         tags = FLAC(path)
         tags.update(
@@ -104,6 +108,10 @@ class RealSupysonic(Supysonic):
         self.scan()
         (remote_id,) = self.paths().keys() - before
         return remote_id
+
+    def add_cover(self, picture):
+        (self.music / "album" / "cover.png").write_bytes(picture)
+        self.scan()
 
     def paths(self):
         found = self.call("search3", query="", songCount=500)["searchResult3"].get("song", [])
@@ -145,11 +153,15 @@ class Jellyfin(JellyfinStandIn):
             "Genres": ["Jazz"],
         }
         self.items[key] |= {"ArtistItems": [{"Id": guid(name), "Name": name} for name in artists]}
-        self.items[key] |= {"IndexNumber": number, "ParentIndexNumber": 1, "ProductionYear": 1999, **more}
+        self.items[key] |= {"IndexNumber": number, "ParentIndexNumber": 1, "ProductionYear": 1999}
+        self.items[key] |= {"AlbumId": ALBUM, **more}
         return key
 
     def remove(self, remote_id):
         del self.items[remote_id]
+
+    def add_cover(self, picture):
+        self.cover = picture
 
     def play(self, remote_id, times):
         self.activity.setdefault(("ana", remote_id), {})["PlayCount"] = times

@@ -140,7 +140,7 @@ class StandIn(Loopback):
         super().__init__()
         self.tracks, self.playlists, self.faults, self.calls = [], {}, {}, []
         self.password, self.page_size, self.keeps_comments = PASSWORD, 500, True
-        self.audio = synthetic_clip(0, 0, seconds=3)
+        self.audio, self.cover = synthetic_clip(0, 0, seconds=3), None
 
     def answer(self, request):
         answer = self.call(
@@ -171,6 +171,10 @@ class StandIn(Loopback):
                 return {"album": {"song": self.tracks}}
             case "download" | "stream":
                 return 200, {"Content-Type": "audio/wav"}, self.audio
+            case "getSong":
+                return {"song": {"id": query["id"]} | ({"coverArt": "al-1"} if self.cover else {})}
+            case "getCoverArt":
+                return 200, {"Content-Type": "image/png"}, self.cover
             case "getPlaylists":
                 return {
                     "playlists": {"playlist": [made | {"id": key} for key, made in self.playlists.items()]}

@@ -1,6 +1,11 @@
 """What holds for every kind of music server."""
 
+import io
+
+from PIL import Image
+
 from segue.cli.client import segment
+from segue.sources.logins.wiring import MUSIC_SERVERS
 from tests.harness.service import ok, refusal
 from tests.sources.servers.servers import by_title, connect, songs_by_title, sync
 
@@ -58,3 +63,14 @@ def test_mixes_are_playlists_and_no_other_playlist_is_touched(sqlite_service, se
     ok(service.delete(f"/users/ana/connections/{server.kind}"))
     connect(service, server)
     assert playlists() == [own, ("Renamed", mix("discover"))]
+
+
+def test_a_track_has_its_albums_cover_or_none(server):
+    (kind,) = (kind for kind in MUSIC_SERVERS if kind.kind == server.kind)
+    client, track = kind(server.url, "ana", server.login | {"device": "test"}, trusted=True), server.add("a")
+    client.sign_in()
+    assert client.cover(track, 300) is None
+    picture = io.BytesIO()
+    Image.new("RGB", (8, 8), "red").save(picture, "PNG")
+    server.add_cover(picture.getvalue())
+    assert client.cover(track, 300) == picture.getvalue()

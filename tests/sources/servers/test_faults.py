@@ -132,7 +132,8 @@ def test_a_login_is_checked_before_it_is_kept(sqlite_service, supysonic, stand_i
         ({"password": "wrong"}, "username and password"),
         ({"password": None}, "either"),
         ({"url": f"{supysonic.url}/elsewhere"}, "does not answer as a Subsonic server"),
-        ({"url": f"http://127.0.0.1:{free_port()}"}, "Could not reach"),
+        ({"url": f"http://127.0.0.1:{free_port()}"}, "nothing listens there"),
+        ({"url": stand_in.url.replace("http:", "https:")}, "does not speak HTTPS"),
         ({"url": stand_in.url}, f"redirects to '{supysonic.url}/rest/ping'"),
     ]:
         login = {"url": supysonic.url, "username": "ana", "password": PASSWORD} | changes

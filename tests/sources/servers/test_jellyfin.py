@@ -13,7 +13,7 @@ from segue.sources.servers.jellyfin.routes import JellyfinLogin
 from tests.harness.loopback import Asked
 from tests.harness.service import SEGUE, ok, refusal
 from tests.sources.scrobbles.scrobbling import listen, submit
-from tests.sources.servers.jellyfin import check, description
+from tests.sources.servers.jellyfin import ALBUM, check, description
 from tests.sources.servers.servers import PASSWORD, by_title, connect, sync
 
 
@@ -52,10 +52,10 @@ def test_nothing_but_an_own_playlist_can_be_deleted(jellyfin):
     client, song = signed_in(jellyfin), jellyfin.add("a")
     public = jellyfin.add_playlist("Daily mix (Segue)", [song], owner="bo", public=True)
     assert client.playlists() == []
-    for item in (song, public, f"../Items/{song}", ""):
+    for item in (song, ALBUM, public, f"../Items/{song}", ""):
         with pytest.raises(Invalid):
             client.delete_playlist(item)
-    assert jellyfin.items.keys() == {song, public}
+    assert jellyfin.items.keys() == {song, public, ALBUM}
 
 
 def test_skips_are_not_plays_for_a_listener_who_scrobbles(service, jellyfin):

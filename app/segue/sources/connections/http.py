@@ -15,7 +15,7 @@ from anyio import CapacityLimiter, to_thread
 from segue.core.errors import Invalid, Unavailable
 from segue.core.units import MEGABYTE
 from segue.sources.fetching.addresses import PermittedAddresses
-from segue.sources.fetching.errors import FetchError, TryAgain
+from segue.sources.fetching.errors import FetchError, TryAgain, plain_cause
 from segue.sources.fetching.pacing import wait_asked_s
 
 Result = TypeVar("Result")
@@ -92,9 +92,9 @@ def request(
     except (httpx.InvalidURL, UnicodeError):
         raise Invalid(f"{url} is not a valid address.") from None
     except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-        raise Away(f"Could not reach {url} ({error}). Check the address, and that it is up.") from None
+        raise Away(f"Could not reach {url}: {plain_cause(error)}.") from None
     except httpx.HTTPError as error:
-        raise Away(f"{url} did not finish its answer ({type(error).__name__}).") from None
+        raise Away(f"The request to {url} failed: {plain_cause(error)}.") from None
 
 
 def read_body(url: str, response: httpx.Response, *, most_bytes: int, most_s: float) -> Iterator[bytes]:

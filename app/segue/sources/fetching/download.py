@@ -15,7 +15,7 @@ from segue.core.units import MEGABYTE
 from segue.sources.fetching import pacing
 from segue.sources.fetching.addresses import DEFAULT_PORTS, PermittedAddresses, port_of
 from segue.sources.fetching.deadline import deadline
-from segue.sources.fetching.errors import FetchError, NoClip, TryAgain
+from segue.sources.fetching.errors import FetchError, NoClip, TryAgain, plain_cause
 from segue.sources.fetching.settings import get_fetch_settings
 
 MOST_REDIRECTS = 5
@@ -37,8 +37,7 @@ def download(link: str, target: IO[bytes], *, max_mb: float) -> None:
         except TimeoutError:
             raise TryAgain(f"{url.host} took over {timeout_s:g} s (SEGUE_FETCH_TIMEOUT_S).") from None
         except (httpx.HTTPError, httpx.InvalidURL, ssl.SSLError, UnicodeError) as error:
-            cause = str(error) or type(error).__name__
-            raise TryAgain(f"The request to {url.host} failed: {cause.rstrip('.')}.") from None
+            raise TryAgain(f"The request to {url.host} failed: {plain_cause(error)}.") from None
         if not response.has_redirect_location:
             return _check_status(url, response)
         left_s -= time.monotonic() - started

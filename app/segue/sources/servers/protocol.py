@@ -9,7 +9,9 @@ from typing import ClassVar, NamedTuple, Self
 import httpx
 
 from segue.core.errors import Invalid
+from segue.core.units import MEGABYTE
 from segue.db.tables import Record
+from segue.sources.connections.http import read_body
 from segue.sources.connections.service import credential_of
 from segue.sources.servers.tracks import Track
 
@@ -61,6 +63,10 @@ class MusicServer(ABC):
         """The track's original file. Unless it is `to_play`, the server must not count it as a play."""
 
     @abstractmethod
+    def cover(self, track: str, size: int) -> bytes | None:
+        """The track's picture, or else its album's, about `size` pixels wide. None where there is none."""
+
+    @abstractmethod
     def playlists(self) -> list[Playlist]:
         """The login's own."""
 
@@ -81,6 +87,10 @@ class MusicServer(ABC):
 
     @abstractmethod
     def delete_playlist(self, playlist: str) -> None: ...
+
+
+def read_picture(url: str, response: httpx.Response) -> bytes:
+    return b"".join(read_body(url, response, most_bytes=10 * MEGABYTE, most_s=30))
 
 
 # By kind. Filled by `segue.sources.logins.wiring`.

@@ -1,14 +1,18 @@
 from functools import cache
 
-from pydantic import AliasChoices, Field
+from pydantic import Field
 
 from segue.core.settings import EnvironmentSettings
 
 
 class ServerSettings(EnvironmentSettings):
-    sync_s: float = Field(
-        default=3600, gt=0, validation_alias=AliasChoices("SEGUE_SERVER_SYNC_S", "SEGUE_SUBSONIC_SYNC_S")
-    )
+    server_sync_s: float | None = Field(default=None, gt=0)
+    # Its earlier name.
+    subsonic_sync_s: float = Field(default=3600, gt=0)
+
+    @property
+    def sync_s(self) -> float:
+        return self.server_sync_s or self.subsonic_sync_s
 
 
 @cache

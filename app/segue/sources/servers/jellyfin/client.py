@@ -12,7 +12,7 @@ from segue.core.errors import Invalid
 from segue.formats.histories.fields import part
 from segue.sources.connections.http import VERSION, Away, patiently, read_object, request
 from segue.sources.servers.jellyfin.library import FIELDS, guid, read_tracks
-from segue.sources.servers.protocol import MusicServer, Playlist, Refused
+from segue.sources.servers.protocol import MusicServer, Playlist, Refused, read_picture
 from segue.sources.servers.tracks import PAGE, Entry, Track, objects, pages_of
 
 
@@ -58,6 +58,19 @@ class Jellyfin(MusicServer):
             if response.headers.get("content-type", "").startswith("text/html"):
                 raise Away(f"{self.url} sent no audio.")
             yield response
+
+    def cover(self, track: str, size: int) -> bytes | None:
+        try:
+            item = self._call("GET", f"/Items/{_in_path(track)}")
+            if not (owner := track if "Primary" in part(item, "ImageTags") else guid(item.get("AlbumId"))):
+                return None
+            path = f"/Items/{_in_path(owner)}/Images/Primary"
+            with self._request("GET", path, headers={}, params={"maxWidth": size}) as response:
+                return read_picture(self.url, response)
+        except Failure as refusal:
+            if refusal.status != 404:
+                raise
+            return None
 
     def playlists(self) -> list[Playlist]:
         return [

@@ -14,11 +14,11 @@ from segue.core.errors import Invalid
 from segue.core.units import MEGABYTE
 from segue.formats.histories.fields import part
 from segue.sources.connections.http import Away, patiently, quoted, read_body, read_object, request
-from segue.sources.servers.protocol import MusicServer, Playlist, Refused
+from segue.sources.servers.protocol import MusicServer, Playlist, Refused, read_picture
 from segue.sources.servers.subsonic.library import read_tracks
 from segue.sources.servers.tracks import PAGE, CannotPage, Entry, Track, as_id, objects, pages_of
 
-MISSING_PARAMETER, CLIENT_TOO_NEW, NO_TOKENS, NO_SUCH_AUTH, NOT_ALLOWED = 10, 30, 41, 42, 50
+MISSING_PARAMETER, CLIENT_TOO_NEW, NO_TOKENS, NO_SUCH_AUTH, NOT_ALLOWED, NOT_FOUND = 10, 30, 41, 42, 50, 70
 LOGIN_ERRORS = {
     40: "does not accept this username and password",
     NO_TOKENS: "does not accept this way of signing in",
@@ -86,7 +86,7 @@ class Subsonic(MusicServer):
     ) -> Iterator[httpx.Response]:
         with ExitStack() as opened:
             try:
-                response = opened.enter_context(self._audio("download", headers, id=track))
+                response = opened.enter_context(self._file("download", headers, id=track))
             except Failure as refusal:
                 if refusal.code != NOT_ALLOWED:
                     raise
@@ -96,8 +96,19 @@ class Subsonic(MusicServer):
                         f"{self.url} allows this login no downloads, and would count a stream as a play. "
                         "Allow downloads there, then run `segue connect sync`; or scan its music folder."
                     ) from None
-                response = opened.enter_context(self._audio("stream", headers, id=track, format="raw"))
+                response = opened.enter_context(self._file("stream", headers, id=track, format="raw"))
             yield response
+
+    def cover(self, track: str, size: int) -> bytes | None:
+        try:
+            if not (picture := as_id(part(self._write("getSong", id=track), "song").get("coverArt"))):
+                return None
+            with self._file("getCoverArt", {}, id=picture, size=size) as response:
+                return read_picture(self.url, response)
+        except Failure as refusal:
+            if refusal.code != NOT_FOUND:
+                raise
+            return None
 
     def playlists(self) -> list[Playlist]:
         # The listing also holds other people's public playlists, which an admin's login could change.
@@ -145,7 +156,7 @@ class Subsonic(MusicServer):
             return self._answer(method, response, query)
 
     @contextmanager
-    def _audio(self, method: str, headers: Mapping[str, str], **params: Any) -> Iterator[httpx.Response]:
+    def _file(self, method: str, headers: Mapping[str, str], **params: Any) -> Iterator[httpx.Response]:
         query, path = self._query(params), f"/rest/{method}.view"
         with request(self.url, path, trusted=self.trusted, params=query, headers=headers) as response:
             media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
@@ -154,7 +165,7 @@ class Subsonic(MusicServer):
                 raise self._refusal(method, _xml_answer(self.url, response), query)
             if not past_the_end and (media_type.endswith(("json", "html")) or not response.is_success):
                 self._answer(method, response, query)
-                raise Away(f"{self.url} sent no audio.")
+                raise Away(f"{self.url} sent no file.")
             yield response
 
     def _query(self, params: Mapping[str, Any]) -> dict[str, Any]:
