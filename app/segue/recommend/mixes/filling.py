@@ -87,6 +87,11 @@ def fill(mix: Mix, *, refresh: bool = False, publish: bool = True) -> Mix:
     return mix
 
 
+def previewed(mix: Mix) -> Mix:
+    _draw(mix, 1, [])
+    return mix
+
+
 def filtered(mix: Mix, asked: dict[str, Any]) -> Mix:
     """The songs of a filled mix that pass more filters, topped up. Nothing is stored or remembered."""
     query = mix.definition.query

@@ -1,27 +1,36 @@
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
 
 from segue.db.transactions import reading, writing
+from segue.http.callers import Caller
 from segue.http.fields import Id
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page
+from segue.library.songs.directory import get_album, get_artist
 from segue.library.songs.service import get_song, is_visible
 from segue.recommend.lists.playlists import PLAYLIST_RESPONSES, list_reply
 from segue.recommend.lists.privacy import for_listener
 from segue.recommend.lists.schemas import SongList
-from segue.recommend.mixes.filling import current_mixes, fill, filtered
+from segue.recommend.mixes import hooks
+from segue.recommend.mixes.filling import current_mixes, fill, filtered, previewed
 from segue.recommend.mixes.schemas import (
     Definition,
     MixOptions,
     MixReply,
+    MixSongs,
     MixSummary,
     PathOptions,
     RadioOptions,
+    SeededRadio,
 )
-from segue.recommend.mixes.service import Mix, delete_mix, get_mix, list_mixes, save_mix
+from segue.recommend.mixes.service import Mix, delete_mix, get_mix, list_mixes, save_mix, unsaved_mix
 
 router = make_router("Mixes")
+
+LIST: dict[str, Any] = {"response_model": SongList, "responses": PLAYLIST_RESPONSES}
+RadioQuery = Annotated[RadioOptions, Query()]
 
 
 @router.get("/users/{user}/mixes")
@@ -38,9 +47,12 @@ def read_mix(user: Id, mix: Id, options: Annotated[MixOptions, Query()], request
 
     With filters, those that fail are replaced in this reply alone."""
     found = fill(_find(user, mix))
-    if asked := options.model_dump(include=set(request.query_params) - {"format"}):
-        found = filtered(found, asked)
-    answer = _reply(found).model_dump(mode="json", exclude_unset=True)
+
+    def make(options: MixOptions) -> dict[str, Any]:
+        asked = options.model_dump(exclude_unset=True, exclude={"format", "placement"})
+        return _reply(filtered(found, asked) if asked else found).model_dump(mode="json", exclude_unset=True)
+
+    answer = _placed(user, options, make)
     return list_reply(answer, options.format, title=answer["name"], request=request)
 
 
@@ -51,6 +63,16 @@ def define_mix(user: Id, mix: Id, definition: Definition, caller: CurrentCaller)
     if definition.with_user:
         caller.must_be(definition.with_user)
     return _reply(fill(save_mix(user, mix, definition)))
+
+
+@router.post("/users/{user}/mixes/preview", response_model_exclude_unset=True)
+@allow("read", listeners=True)
+def preview_mix(user: Id, definition: Definition, caller: CurrentCaller) -> MixSongs:
+    """Songs such as a new mix of this definition would have. Nothing is stored."""
+    if definition.with_user:
+        caller.must_be(definition.with_user)
+    mix = previewed(unsaved_mix(user, definition))
+    return MixSongs.model_validate({"fallback": mix.fallback, "items": mix.items})
 
 
 @router.post("/users/{user}/mixes/{mix}/refresh", response_model_exclude_unset=True)
@@ -68,23 +90,36 @@ def remove_mix(user: Id, mix: Id) -> None:
         delete_mix(db, user, mix)
 
 
-@router.get("/songs/{song}/radio", response_model=SongList, responses=PLAYLIST_RESPONSES)
+@router.get("/songs/{song}/radio", **LIST)
 @allow("read", listeners=True)
-def song_radio(
-    song: Id, options: Annotated[RadioOptions, Query()], caller: CurrentCaller, request: Request
-) -> Response:
+def song_radio(song: Id, options: RadioQuery, caller: CurrentCaller, request: Request) -> Response:
     """What to play after this song, heard songs included unless recent. Follow `next_cursor` for more."""
-    from segue.recommend.mixes.radio import radio
-
-    if user := options.user or caller.user:
-        caller.must_be(user)
     with reading() as db:
-        title = f"{get_song(db, song, is_visible(caller.user_key)).title or song} radio"
-    answer = radio(user, for_listener(options, caller.user_key), like=(song, "both"))
-    return list_reply(answer, options.format, title=title, request=request)
+        name = get_song(db, song, is_visible(caller.user_key)).title or song
+    return _radio(name, options, caller, request, like=(song, "both"))
 
 
-@router.get("/songs/{song}/path", response_model=SongList, responses=PLAYLIST_RESPONSES)
+@router.get("/artists/{artist}/radio", **LIST)
+@allow("read", listeners=True)
+def artist_radio(artist: Id, options: RadioQuery, caller: CurrentCaller, request: Request) -> Response:
+    """This artist's songs and songs like them, as a song's radio plays them."""
+    with reading() as db:
+        found = get_artist(db, caller.user_key, artist)
+    seeded = SeededRadio(**options.model_dump(exclude_unset=True), seed_artists=[found.id])
+    return _radio(found.name, seeded, caller, request)
+
+
+@router.get("/albums/{album}/radio", **LIST)
+@allow("read", listeners=True)
+def album_radio(album: Id, options: RadioQuery, caller: CurrentCaller, request: Request) -> Response:
+    """This album's songs and songs like them, as a song's radio plays them."""
+    with reading() as db:
+        found = get_album(db, caller.user_key, album)
+    seeded = SeededRadio(**options.model_dump(exclude_unset=True), seed_albums=[found.id])
+    return _radio(found.name, seeded, caller, request)
+
+
+@router.get("/songs/{song}/path", **LIST)
 @allow("read", listeners=True)
 def song_path(
     song: Id, options: Annotated[PathOptions, Query()], caller: CurrentCaller, request: Request
@@ -92,11 +127,27 @@ def song_path(
     """A list that begins with this song, ends with another, and changes gradually."""
     from segue.recommend.mixes.paths import find_path
 
-    if user := options.user or caller.user:
-        caller.must_be(user)
-    answer = find_path(user, song, for_listener(options, caller.user_key))
+    user = _listener(options.user, caller)
+    answer = _placed(user, options, lambda given: find_path(user, song, for_listener(given, caller.user_key)))
     first, *_, last = (item["title"] or item["id"] for item in answer["items"])
     return list_reply(answer, options.format, title=f"{first} to {last}", request=request)
+
+
+def _radio(name: str, options: RadioOptions, caller: Caller, request: Request, **how: Any) -> Response:
+    from segue.recommend.mixes.radio import radio
+
+    answer = radio(_listener(options.user, caller), for_listener(options, caller.user_key), **how)
+    return list_reply(answer, options.format, title=f"{name} radio", request=request)
+
+
+def _placed(user: str | None, options: MixOptions, make: Callable[[Any], Any]) -> Any:
+    return hooks.place_list(options.placement, user, options, make) if options.placement else make(options)
+
+
+def _listener(named: str | None, caller: Caller) -> str | None:
+    if user := named or caller.user:
+        caller.must_be(user)
+    return user
 
 
 def _find(user: str, mix: str) -> Mix:

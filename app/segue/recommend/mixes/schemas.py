@@ -1,6 +1,6 @@
 from typing import Literal
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from segue.engine.inputs import Heard
 from segue.http.fields import Body, Id, Name, Text, Timestamp, example
@@ -70,8 +70,9 @@ def taste_mix(name: str, description: str) -> Definition:
 
 
 class MixOptions(ListOptions):
-    """Filters for one reading of a mix. Only those that are given count."""
+    """For a list that has one page. In a reading of a mix, only those that are given count."""
 
+    placement: Name | None = Field(default=None, description="Apply its options, and record the list.")
     format: Format = "json"
 
 
@@ -82,9 +83,14 @@ class MixSummary(Definition):
     next_refresh_at: Timestamp | None
 
 
-class MixReply(MixSummary):
+class MixSongs(BaseModel):
     fallback: Literal["popular"] | None
     items: list[Item]
+
+
+class MixReply(MixSongs, MixSummary):
+    list_id: str | None = Field(default=None, description="With a placement: send it with plays from here.")
+    variant: str | None = Field(default=None, description="With a placement: the listener's variant.")
 
 
 class RadioOptions(PageOptions):
@@ -97,9 +103,12 @@ class RadioOptions(PageOptions):
     shuffle: float = Field(default=0.3, ge=0, le=1, description="How far to stray from the best order.")
 
 
-class PathOptions(ListOptions):
+class SeededRadio(RadioOptions, Steering):
+    """The radio of an artist or an album."""
+
+
+class PathOptions(MixOptions):
     to: Id = Field(description="The song to end with.")
     user: Id | None = Field(default=None, description="Whose history counts; by default, the key's.")
     n: int = Field(default=20, ge=2, le=MAX_N, description="With both ends.")
     heard: Heard = "any"
-    format: Format = "json"

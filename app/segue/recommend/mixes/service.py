@@ -82,8 +82,7 @@ def save_mix(user: str, mix_id: str, given: Definition) -> Mix:
     """What is left out is the default or, for a ready-made mix, as it came."""
     with reading() as db:
         ready_made = _as_it_came(mix_id, read_rows(db, find_users(db, [user]).get(user)).get(mix_id))
-        if given.with_user and not find_users(db, [given.with_user]):
-            raise Invalid(f"with_user: There is no listener {given.with_user!r}.")
+
     base = ready_made or Definition(name=mix_id)
     query = base.query.model_copy(update=given.query.model_dump(exclude_unset=True))
     changes = given.model_dump(exclude_unset=True) | {"query": query, "name": given.name or base.name}
@@ -100,6 +99,13 @@ def save_mix(user: str, mix_id: str, given: Definition) -> Mix:
         upsert_row(db, mixes, {"user_key": user_key, "id": mix_id, **fresh}, update=fresh)
         update_playlists(db, user_key)
         return get_mix(db, user, mix_id)
+
+
+def unsaved_mix(user: str, definition: Definition) -> Mix:
+    """With the id of no other, as no id is empty."""
+    _check(definition)
+    with reading() as db:
+        return Mix(user, find_users(db, [user]).get(user), "", definition, None)
 
 
 def delete_mix(db: Connection, user: str, mix_id: str) -> None:
@@ -138,6 +144,9 @@ def _check(definition: Definition) -> None:
     """A slip in a saved query would go unseen for as long as the mix lives."""
     from segue.recommend.lists.service import recommend
 
+    with reading() as db:
+        if definition.with_user and not find_users(db, [definition.with_user]):
+            raise Invalid(f"with_user: There is no listener {definition.with_user!r}.")
     if unknown := recommend(None, definition.query)["unknown_songs"]:
         is_song = unknown[0] in (*definition.query.seeds, *definition.query.avoid)
         raise Invalid(no_such_song(unknown[0]) if is_song else f"There is no artist or album {unknown[0]!r}.")
