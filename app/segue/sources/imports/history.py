@@ -1,13 +1,15 @@
 """Importing one listener's history from another service."""
 
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
+from more_itertools import chunked
 from sqlalchemy import Connection, update
 
 from segue.core.listen import Listen
 from segue.formats.histories.fields import ListenError
-from segue.formats.histories.listens import Note, Private
+from segue.formats.histories.listens import Note, ParsedListen, Private
 from segue.formats.histories.reader import Entry, read_history
 from segue.jobs.running import Job
 from segue.jobs.tables import jobs
@@ -20,19 +22,42 @@ from segue.library.songs.matching import recording_key
 from segue.library.songs.service import find_songs
 from segue.sources.imports.reports import Report, resumed, uploaded, write_in_chunks
 
-LISTENS_PER_CHUNK = 1000
+LISTENS_PER_CHUNK = 2000
+SORTED_AT_A_TIME = 200_000
 
 
 def import_history(job: Job) -> dict[str, Any]:
     with uploaded(job) as (path, dialect):
-        if (report := resumed(job)) is None:
+        entries: Iterable[Entry] = read_history(path, dialect=dialect)
+        # Earlier versions wrote in another order, and counted no private plays. Starting again is harmless.
+        if (report := resumed(job)) is None or "private" not in report.tallies:
             report = Report(tallies={"private": 0, "repeats": 0, "unmatched": 0, "songs_created": 0})
-            # Read it all before writing any, so that a file which is refused changes nothing.
-            for total, _ in enumerate(read_history(path, dialect=dialect), 1):
-                job.progress(0, total)
-        write = partial(_record, job=job, report=report)
-        write_in_chunks(job, report, read_history(path, dialect=dialect), LISTENS_PER_CHUNK, write)
+            entries = _survey(job, read_history(path, dialect=dialect)) or entries
+        write_in_chunks(
+            job, report, _by_song(entries), LISTENS_PER_CHUNK, partial(_record, job=job, report=report)
+        )
     return report.result()
+
+
+def _survey(job: Job, entries: Iterable[Entry]) -> list[Entry] | None:
+    """Read it all before writing any, so that a refused file changes nothing. A small one is kept."""
+    kept, total = [], 0
+    for some in chunked(entries, LISTENS_PER_CHUNK):
+        total += len(some)
+        kept += some if total <= SORTED_AT_A_TIME else []
+        job.progress(0, total)
+    return kept if total <= SORTED_AT_A_TIME else None
+
+
+def _by_song(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """With a song's listens together, it is matched and counted once, and not in every chunk."""
+
+    def song(entry: Entry) -> tuple[str, str]:
+        listen = entry.outcome
+        return (listen.artist, listen.title) if isinstance(listen, ParsedListen) else ("", "")
+
+    for some in chunked(entries, SORTED_AT_A_TIME):
+        yield from sorted(some, key=song)
 
 
 def _record(db: Connection, entries: list[Entry], *, job: Job, report: Report) -> None:
@@ -43,7 +68,7 @@ def _record(db: Connection, entries: list[Entry], *, job: Job, report: Report) -
             case None:
                 report.skipped += 1
             case Private():
-                report.tallies["private"] = report.tallies.get("private", 0) + 1
+                report.tallies["private"] += 1
             case Note():
                 report.note(outcome.text)
             case ListenError():
