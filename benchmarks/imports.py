@@ -1,6 +1,8 @@
-"""Importing plays into a running service on each database, while a client keeps reading and writing.
+"""Importing into a running service on each database, while a client keeps reading and writing.
 
-python -m benchmarks.imports TRIPLETS [--rows 5000000] [--stack sqlite]
+python -m benchmarks.imports [TRIPLETS] [--rows 5000000] [--stack sqlite]
+
+Without a file, it generates 100,000 named songs, and a history and timed plays of 300,000 rows each.
 
 `--rows 0` takes the whole file. The yardstick is pandas' `to_sql` into one table keyed by user and song, in
 the same database, on the first 300,000 rows. It checks nothing and cannot replace a count.
@@ -24,6 +26,7 @@ from benchmarks.stacks import STACKS, running
 from tests.harness.service import SEGUE, Service
 
 PANDAS_ROWS = 300_000
+SONGS, LISTENS, LISTENERS = 100_000, 300_000, 5000
 HEADINGS = "database | run | rows/s | against pandas | rows/CPU s | worker MB | read p99 ms | write p99 ms"
 
 
@@ -46,14 +49,35 @@ def cpu_seconds(roots: list[psutil.Process]) -> float:
     return total
 
 
-def timed_import(service: Service, path: Path, servers: list[psutil.Process]) -> tuple[float, ...]:
-    """From the start of `segue import plays`, upload included, to its end."""
+def generate(folder: Path) -> dict[str, list[str | Path]]:
+    """The arguments of each import. A few songs have most of the listens."""
+    rng, numbers = np.random.default_rng(0), pd.Series(range(SONGS))
+    names = {"id": ("s", 1), "artist": ("Artist ", 30), "album": ("Album ", 10), "title": ("Song ", 1)}
+    songs = pd.DataFrame({name: word + (numbers // size).astype(str) for name, (word, size) in names.items()})
+    heard = songs.iloc[(SONGS * rng.random(LISTENS) ** 3).astype(int)]
+    heard = heard.assign(
+        at=1_500_000_000 + 211 * np.arange(LISTENS), user=rng.integers(0, LISTENERS, LISTENS)
+    )
+    songs.to_csv(folder / "songs.csv", index=False)
+    heard[["artist", "album", "title", "at"]].to_csv(folder / "history.csv", index=False)
+    heard.assign(song=heard["id"])[["user", "song", "at"]].to_csv(folder / "plays.csv", index=False)
+    return {
+        "songs with names": ["songs", folder / "songs.csv"],
+        "a history": ["history", folder / "history.csv", "--user", "me"],
+        "timed plays": ["plays", folder / "plays.csv"],
+    }
+
+
+def timed_import(
+    service: Service, arguments: list[str | Path], servers: list[psutil.Process]
+) -> tuple[float, ...]:
+    """From the start of `segue import`, upload included, to its end."""
     reads, writes, peak = [], [], 0
     workers = service.processes_of("segue_workers.consumer")
     started, cpu = time.perf_counter(), cpu_seconds(servers)
     with ThreadPoolExecutor(1) as thread:
         command = thread.submit(
-            subprocess.check_output, [SEGUE, "import", "plays", path, "--json"], env=service.env
+            subprocess.check_output, [SEGUE, "import", *arguments, "--json"], env=service.env
         )
         while not command.done():
             for times, call in ((writes, service.play), (reads, lambda user, _: service.play_counts(user))):
@@ -67,31 +91,37 @@ def timed_import(service: Service, path: Path, servers: list[psutil.Process]) ->
     return rows / seconds, rows / cpu, peak / 1e6, *(1000 * np.percentile(t, 99) for t in (reads, writes))
 
 
-def measure(stack: str, path: Path) -> None:
+def measure(stack: str, runs: dict[str, list[str | Path]], counts: Path | None) -> None:
     with running(stack) as service:
-        yardstick, servers = pandas_rate(service, path), psutil.Process().children()
-        print(f"| {stack} | pandas | {yardstick:,.0f} | 1.0x | | | | |", flush=True)
-        for run in ("first import", "repeat"):
-            rate, *rest = timed_import(service, path, servers)
-            cells = [stack, run, f"{rate:,.0f}", f"{rate / yardstick:.1f}x", *(f"{n:,.0f}" for n in rest)]
+        service.wait_for_worker()
+        yardstick, servers = counts and pandas_rate(service, counts), psutil.Process().children()
+        if yardstick:
+            print(f"| {stack} | pandas | {yardstick:,.0f} | 1.0x | | | | |", flush=True)
+        for run, arguments in runs.items():
+            rate, *rest = timed_import(service, arguments, servers)
+            ratio = f"{rate / yardstick:.1f}x" if yardstick else ""
+            cells = [stack, run, f"{rate:,.0f}", ratio, *(f"{n:,.0f}" for n in rest)]
             print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("triplets", type=Path, help="user<TAB>song<TAB>plays")
+    parser.add_argument("triplets", type=Path, nargs="?", help="user<TAB>song<TAB>plays")
     parser.add_argument("--rows", type=int, default=5_000_000)
     parser.add_argument("--stack", choices=STACKS)
     args = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        path = args.triplets.resolve()
-        if args.rows:
+        path = args.triplets and args.triplets.resolve()
+        if path and args.rows:
             path = Path(scratch) / "plays.tsv"
             with args.triplets.open("rb") as source, path.open("wb") as target:
                 target.writelines(islice(source, args.rows))
+        runs = (
+            {run: ["plays", path] for run in ("first import", "repeat")} if path else generate(Path(scratch))
+        )
         print(f"| {HEADINGS} |\n|---|---|{'---:|' * 6}")
         for stack in [args.stack] if args.stack else STACKS:
-            measure(stack, path)
+            measure(stack, runs, path)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import typer
 
 from segue.cli.client import Client
 from segue.cli.output import AsJson, plain, print_facts, print_json, progress_bars
+from segue.core.values import tidy_name
 
 cli = typer.Typer(help="Bring in songs, plays, a listening history or a backup.", no_args_is_help=True)
 
@@ -79,7 +80,9 @@ def backup(file: File, as_json: AsJson = False) -> None:
 def _run(client: Client, kind: str, file: Path, **options: Any) -> dict[str, Any]:
     params = {name: value for name, value in options.items() if value is not None}
     with progress_bars() as bars, bars.open(file, "rb", description="Uploading") as upload:
-        job = client.call("POST", f"/imports/{kind}", params=params, files={"file": (kind, upload)})
+        job = client.call(
+            "POST", f"/imports/{kind}", params=params, files={"file": (tidy_name(file.name), upload)}
+        )
     try:
         return client.finish(job, f"Importing {kind}")
     except KeyboardInterrupt:

@@ -5,12 +5,14 @@ from fastapi import Depends, Query, Response, UploadFile
 from segue.core.errors import Forbidden
 from segue.core.settings import get_settings
 from segue.core.units import MEGABYTE
+from segue.core.values import MAX_ID_CHARS, tidy_name
 from segue.db.transactions import reading
 from segue.http.fields import Id
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.jobs import JobReply, accepted
 from segue.http.paging import Page, Paging
 from segue.http.uploads import storing
+from segue.jobs.kinds import Kind
 from segue.jobs.service import enqueue
 from segue.library.listeners.service import find_users, get_user
 from segue.sources.imports.jobs import IMPORT_HISTORY, IMPORT_PLAYS, IMPORT_SONGS
@@ -36,6 +38,16 @@ async def _dialect(
 Dialect = Annotated[dict[str, Any], Depends(_dialect)]
 
 
+def _accept(
+    kind: Kind, file: UploadFile, params: dict[str, Any], response: Response, user: str | None = None
+) -> JobReply:
+    """A listener who is new is made only once the file has been read."""
+    params |= {"file_name": tidy_name(file.filename or "")[:MAX_ID_CHARS]}
+    with storing(file) as (db, name):
+        user_key = find_users(db, [user]).get(user) if user else None
+        return accepted(enqueue(db, kind, params, file=name, user_key=user_key), response)
+
+
 @router.post("/imports/songs", status_code=202)
 @allow("write", max_body=MAX_IMPORT)
 def import_songs(
@@ -56,8 +68,7 @@ def import_songs(
 ) -> JobReply:
     """A table (CSV, TSV, JSON Lines, Parquet or .xlsx) with `id` and any song fields."""
     params = dialect | {"mode": mode, "dry_run": dry_run, "force": force}
-    with storing(file) as (db, name):
-        return accepted(enqueue(db, IMPORT_SONGS, params, file=name), response)
+    return _accept(IMPORT_SONGS, file, params, response)
 
 
 @router.post("/imports/plays", status_code=202)
@@ -73,8 +84,7 @@ def import_plays(
 ) -> JobReply:
     """A table of user, song and optionally plays or a time. A count replaces the pair's earlier count from
     the same `source`, so a repeat changes nothing and different sources add up."""
-    with storing(file) as (db, name):
-        return accepted(enqueue(db, IMPORT_PLAYS, dialect | {"source": source}, file=name), response)
+    return _accept(IMPORT_PLAYS, file, dialect | {"source": source}, response)
 
 
 @router.post("/imports/history", status_code=202)
@@ -96,9 +106,7 @@ def import_history(
     if create_songs and caller.user is not None:
         raise Forbidden("`create_songs` changes the catalogue, so it needs a key for the whole service.")
     params = dialect | {"user": user, "create_songs": create_songs}
-    with storing(file) as (db, name):
-        user_key = find_users(db, [user]).get(user)
-        return accepted(enqueue(db, IMPORT_HISTORY, params, file=name, user_key=user_key), response)
+    return _accept(IMPORT_HISTORY, file, params, response, user)
 
 
 @router.get("/users/{user}/unmatched")

@@ -154,8 +154,9 @@ def _tag_wins(song: Record, name: str, tags: dict[str, Any]) -> bool:
 
 
 def _is_heard(song: Record, file: Record) -> bool:
-    """Whether the song's analysis is of this file's audio."""
-    if not (_had_file(song) and song.analysis == "done" and file.fingerprint == song.scanned_fingerprint):
+    """Whether the song's analysis, done or under way, is of this file's audio."""
+    analysed = song.analysis == "done" or (song.analysis == "pending" and song.audio == file_audio(file.path))
+    if not (analysed and _had_file(song) and file.fingerprint == song.scanned_fingerprint):
         return False
     lengths = [tags["duration_s"] or 0 for tags in (file.tags, song.scanned_tags)]
     grown = file.size > (1 + SIZE_SLACK) * song.scanned_size
