@@ -23,6 +23,9 @@ OPEN_TO_LISTENERS |= {
     "/songs/{song}/radio",
     "/songs/{song}/path",
 }
+OPEN_TO_LISTENERS |= {"/artists", "/artists/{artist}", "/artists/{artist}/similar"}
+OPEN_TO_LISTENERS |= {"/albums", "/albums/{album}", "/albums/{album}/similar"}
+OPEN_TO_LISTENERS |= {"/1/feedback/recording-feedback", "/1/playlist/{playlist}"}
 OPEN_TO_LISTENERS |= {"/jobs", "/jobs/{job}", "/jobs/{job}/retry", "/keys/current"}
 
 

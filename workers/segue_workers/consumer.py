@@ -1,5 +1,6 @@
 """One Celery worker process: `python -m segue_workers.consumer WORKER DEVICE QUEUE...`."""
 
+import gc
 import io
 import logging
 import math
@@ -72,6 +73,9 @@ def main(worker: str, device: str, *queue_names: str) -> None:
     )
     # It warns root of what a pickled message could do; only JSON is accepted.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    # Bulk jobs make millions of short-lived tuples, which the collector would keep stopping to look at.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
     follow_parent()
     storage.keep_temporary_files_in_scratch()
     if "interactive" in queues:

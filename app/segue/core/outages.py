@@ -10,8 +10,9 @@ OUTAGE_ERRORS = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, OSE
 DISK_FULL = "The disk is full. Free some space; Segue then carries on by itself."
 DATABASE_AWAY = "The database is not answering. Segue carries on by itself once it is back."
 
-# PostgreSQL's classes of error: connection, lack of resources, lock not available, operator intervention.
-_POSTGRESQL_OUTAGES = ("08", "53", "55P03", "57", "25P03")
+# PostgreSQL's classes of error: connection, lack of resources, lock not available, operator intervention,
+# a transaction left idle, and deadlock.
+_POSTGRESQL_OUTAGES = ("08", "53", "55P03", "57", "25P03", "40P01")
 _SQLITE_OUTAGES = ("SQLITE_BUSY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_PROTOCOL")
 
 

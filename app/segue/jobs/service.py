@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 from segue.core import storage
 from segue.core.errors import Conflict, NotFound
 from segue.db.dialect import upsert
-from segue.db.holds import write_hold
+from segue.db.holds import hold_writes, write_hold
 from segue.db.tables import Record
 from segue.db.transactions import after_commit
 from segue.jobs import events
@@ -45,13 +45,14 @@ def enqueue(
             jobs.c.params == params,
             jobs.c.attempt == 0,
         )
-        if job := db.execute(same.limit(1)).first():
+        # Locked, so that it cannot be claimed and run before the write that counts on it commits.
+        if job := db.execute(same.limit(1).with_for_update(read=True, skip_locked=True)).first():
             return job
     _wake(db, kind.queue)
     row = _new_row(kind, parent, delay_s) | {"params": params, "file": file, "user_key": user_key}
     job = db.execute(insert(jobs).returning(jobs), row).one()
     if kind.holds_writes:
-        db.execute(insert(write_hold), {"job": job.id, "reason": kind.holds_writes})
+        hold_writes(db, job.id, kind.holds_writes)
     return job
 
 
