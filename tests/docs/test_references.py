@@ -68,9 +68,10 @@ def test_routes_exist():
 
 
 def test_settings_are_those_that_the_code_reads():
-    read = {
+    aliases = (
         field.validation_alias or f"SEGUE_{name.upper()}"
         for settings in EnvironmentSettings.__subclasses__()
         for name, field in settings.model_fields.items()
-    }
+    )
+    read = {name for alias in aliases for name in getattr(alias, "choices", [alias])}
     assert set(re.findall(r"SEGUE_\w+", MANUAL)) - {"SEGUE_PUBLISH"} == read

@@ -18,6 +18,7 @@ from segue.db.tables import (
 from segue.http.tables import keys, sessions
 from segue.jobs.tables import jobs, workers
 from segue.recommend.mixes.tables import mix_draws, mixes
+from segue.recommend.placements.tables import placements, shown_lists
 from segue.recommend.profiles.tables import profiles
 from segue.sources.connections.tables import connections
 from segue.sources.fetching.tables import clips, fetch_turns
@@ -42,6 +43,8 @@ TABLES = [
     profiles,
     mixes,
     mix_draws,
+    placements,
+    shown_lists,
     keys,
     sessions,
     write_hold,

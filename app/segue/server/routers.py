@@ -12,6 +12,7 @@ from segue.recommend.artists import routes as artists
 from segue.recommend.lists import classify
 from segue.recommend.lists import routes as lists
 from segue.recommend.mixes import routes as mixes
+from segue.recommend.placements import routes as placements
 from segue.recommend.profiles import routes as profiles
 from segue.recommend.rebuilds import routes as rebuilds
 from segue.recommend.rules import routes as rules
@@ -27,6 +28,7 @@ ROUTERS = [
     songs.router,
     audio.router,
     classify.router,
+    placements.router,
     mixes.router,
     artists.router,
     rules.router,

@@ -11,6 +11,8 @@ from segue.library.songs.audio import AUDIO_SOURCES
 from segue.recommend.lists import hooks
 from segue.recommend.lists.jobs import SNAPSHOT
 from segue.recommend.mixes.targets import PLAYLIST_TARGETS
+from segue.recommend.placements import hooks as placements
+from segue.recommend.placements.recording import FORGET_OLD_LISTS
 from segue.recommend.profiles.jobs import FIT_CHUNK, FIT_GPU_CHUNK, FIT_ONE, REBUILD_PROFILES
 from segue.recommend.rebuilds.jobs import REBUILD, REBUILD_WHEN_SETTLED, rebuild_unless_under_way
 from segue.sources.fetching.jobs import CLIP_SOURCES, FETCH, FETCH_FOR_NEW_SONGS
@@ -50,6 +52,7 @@ SCHEDULES = [
     FETCH_FOR_NEW_SONGS,
     *logins.SCHEDULES,
     FORGET_OLD_JOBS,
+    FORGET_OLD_LISTS,
     REMOVE_STRAY_UPLOADS,
     SWEEP_SCRATCH,
 ]
@@ -62,4 +65,5 @@ def wire() -> None:
     PLAYLIST_TARGETS[:] = logins.PLAYLIST_TARGETS
     hooks.on_lost_snapshot = rebuild_unless_under_way
     SONGS_OF_OTHER_SOURCES[:] = [scanned_songs.c.song_key, links.c.song_key]
+    hooks.serve_placement = placements.serve_placement
     logins.wire()

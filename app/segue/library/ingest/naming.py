@@ -1,23 +1,25 @@
 """What follows from a song's names: its identity, credits and recording, and the listens that are its own."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, select
 
 from segue.db.dialect import among, upsert
-from segue.db.tables import songs
+from segue.db.tables import credits, songs
 from segue.library.listeners.matches import match_again, may_mean
 from segue.library.songs.artists import album_id, read_aliases, write_credits
 from segue.library.songs.credits import Aliases
-from segue.library.songs.identity import Identity
+from segue.library.songs.identity import IDENTIFYING, Identity
 from segue.library.songs.matching import searchable
-from segue.library.songs.recordings import regroup
+from segue.library.songs.recordings import regroup, shared_values
 from segue.library.songs.service import next_revision
 
 Song = Mapping[str, Any]
-# A change to one of these calls for `follow_names`.
+# A change to one of these calls for `derived_from_names`,
+READ_FOR_NAMES = (*IDENTIFYING, "album_artist", "composer")
+# and to one of these for `follow_names`.
 NAMING = ("identity", "artist", "artists", "title")
 
 
@@ -33,13 +35,28 @@ def derived_from_names(song: Song, aliases: Aliases) -> dict[str, Any]:
     }
 
 
-def follow_names(db: Connection, renamed: Sequence[Song], aliases: Aliases, *, listens: bool = True) -> None:
-    if named := [song for song in renamed if song["identity"]]:
-        write_credits(db, named, aliases)
-        regroup(db, [song["key"] for song in named])
-        if listens:
-            for condition in may_mean(db, [Identity.load(song["identity"]) for song in named]):
-                match_again(db, condition)
+def follow_names(
+    db: Connection,
+    renamed: Sequence[Song],
+    aliases: Aliases,
+    *,
+    new: Container[int] = (),
+    listens: bool = True,
+) -> None:
+    if not (named := [song for song in renamed if song["identity"]]):
+        return
+    write_credits(db, named, aliases)
+    identities = {song["key"]: Identity.load(song["identity"]) for song in named}
+    lookups = {key: identity.lookups() for key, identity in identities.items()}
+    all_lookups, mbids = set[int]().union(*lookups.values()), {song["mbid"] for song in named} - {None}
+    # Most new songs have no namesake, and are their own recording already.
+    shared = shared_values(db, credits.c.lookup, all_lookups) | shared_values(db, songs.c.mbid, mbids)
+    regroup(
+        db, [key for key in identities if key not in new or shared & {*lookups[key], identities[key].mbid}]
+    )
+    if listens:
+        for condition in may_mean(db, all_lookups, mbids):
+            match_again(db, condition)
 
 
 def identify_again(db: Connection, keys: Collection[int], *, listens: bool = True) -> None:

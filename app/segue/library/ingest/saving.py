@@ -16,7 +16,7 @@ from segue.db.dialect import among, upsert
 from segue.db.tables import Record, credits, songs, vectors
 from segue.library.analysis.service import request_analysis
 from segue.library.analysis.state import forget_analysis
-from segue.library.ingest.naming import NAMING, derived_from_names, follow_names, start_of_day
+from segue.library.ingest.naming import NAMING, READ_FOR_NAMES, derived_from_names, follow_names, start_of_day
 from segue.library.songs.artists import read_aliases
 from segue.library.songs.audio import discard_upload, is_local
 from segue.library.songs.own_vectors import OwnVectors
@@ -63,7 +63,8 @@ def save_songs(
     changed = []
     for song_id, change in wanted.items():
         song = _changed(before.get(song_id, new), change, by_caller=by_caller) | {"origin": origin}
-        song |= derived_from_names(song, aliases)
+        if song["search"] is None or any(song[name] != before[song_id][name] for name in READ_FOR_NAMES):
+            song |= derived_from_names(song, aliases)
         if song != before.get(song_id):
             changed.append(song)
     _write(db, changed)
@@ -73,7 +74,12 @@ def save_songs(
     renamed = (
         song for song in changed if any(song[name] != before.get(song["id"], new)[name] for name in NAMING)
     )
-    follow_names(db, [song | {"key": keys[song["id"]]} for song in renamed], aliases)
+    follow_names(
+        db,
+        [song | {"key": keys[song["id"]]} for song in renamed],
+        aliases,
+        new={key for song_id, key in keys.items() if song_id not in before},
+    )
     new_urls = [
         keys[song["id"]]
         for song in changed

@@ -64,10 +64,10 @@ def _lookups(identity: Identity) -> tuple[int | None, int | None]:
 
 
 def _best(listen: Identity, near: Sequence[Candidate]) -> int | None:
-    fitting = best_first(listen, (song for song in near if may_be_listen_of(listen, song.identity)))
-    if not fitting:
-        return None
-    best = fitting[0]
+    fitting = [song for song in near if may_be_listen_of(listen, song.identity)]
+    if len(fitting) < 2:
+        return next((song.row.key for song in fitting), None)
+    best = best_first(listen, fitting)[0]
     if listen.generic and not listen.album and not best.row.deleted:
         # "Allegro" alone could be any of ten, so it waits for its listener to say which.
         rivals = (
@@ -111,10 +111,8 @@ def _said(names: Names | Record) -> tuple[str | None, str]:
     return recording_key(names.artist, names.title), album_key(names.album or "")
 
 
-def may_mean(db: Connection, identities: Collection[Identity]) -> list[ColumnElement[bool]]:
-    """Conditions that between them find the listens of such songs. Each can use an index."""
-    lookups = {lookup for identity in identities for lookup in identity.lookups()}
-    mbids = {identity.mbid for identity in identities if identity.mbid}
+def may_mean(db: Connection, lookups: Collection[int], mbids: Collection[str]) -> list[ColumnElement[bool]]:
+    """Conditions that between them find the listens of songs that have these. Each can use an index."""
     wanted = ((listens.c.lookup, lookups), (listens.c.other_lookup, lookups), (listens.c.mbid, mbids))
     return [among(db, column, values) & column.is_not(None) for column, values in wanted if values]
 

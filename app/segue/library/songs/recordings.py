@@ -108,7 +108,7 @@ def _related(db: Connection, keys: Collection[int]) -> dict[int, Record]:
     columns = select(*songs.c["key", "id", "identity", "recording", "merged_into", "split"])
     while keys:
         rows = db.execute(columns.where(among(db, songs.c.key, keys))).all()
-        recordings = _shared(db, songs.c.recording, {row.recording for row in rows})
+        recordings = shared_values(db, songs.c.recording, {row.recording for row in rows})
         near |= set(
             db.scalars(
                 select(songs.c.key).where(
@@ -130,8 +130,8 @@ def _likely_copies(db: Connection, rows: Sequence[Record]) -> set[int]:
     """Both keys of each pair."""
     identities = {row.key: Identity.load(row.identity) for row in rows if row.identity}
     lookups = {key: identity.lookups() for key, identity in identities.items()}
-    shared = _shared(db, credits.c.lookup, set().union(*lookups.values()))
-    mbids = _shared(db, songs.c.mbid, {identity.mbid for identity in identities.values()})
+    shared = shared_values(db, credits.c.lookup, set().union(*lookups.values()))
+    mbids = shared_values(db, songs.c.mbid, {identity.mbid for identity in identities.values()})
     namesakes, found = Namesakes(db, shared, mbids), set[int]()
     for key, identity in identities.items():
         if identity.mbid in mbids or not shared.isdisjoint(lookups[key]):
@@ -145,7 +145,7 @@ def _likely_copies(db: Connection, rows: Sequence[Record]) -> set[int]:
     return found
 
 
-def _shared(db: Connection, column: Column[Any], values: set[Any]) -> set[Any]:
+def shared_values(db: Connection, column: Column[Any], values: set[Any]) -> set[Any]:
     """Those of the values that several rows have."""
     if not (values := values - {None}):
         return set()
