@@ -8,7 +8,7 @@ from scipy import optimize, sparse
 from threadpoolctl import threadpool_limits
 
 from segue.engine.eda import METHODS, fit_profiles
-from segue.engine.eda_models import GRID
+from segue.engine.eda_distributions import GRID
 
 SONGS = 50_000
 LABELS = 10

@@ -18,7 +18,7 @@ from segue.admin.evaluation.protocols import Request, evaluate_ranking, evaluate
 from segue.admin.evaluation.splits import Split
 from segue.admin.evaluation.strategies import fit_strategies
 from segue.engine import metrics
-from segue.engine.inputs import NONE, Catalogue
+from segue.engine.inputs import Catalogue
 
 # For each column: its folder, songs table, test file, and the songs ranked.
 SETS = {
@@ -172,7 +172,7 @@ def print_ranking(columns):
 
 def print_study(data_folder):
     def fit(split):
-        no_content = Catalogue(np.full(split.shape[1], NONE, np.int32))
+        no_content = Catalogue(split.shape[1])
         return fit_strategies(split, catalogue=no_content) | {"dense EASE": ease(split.heard, penalty=1000)}
 
     folds = study_folds(data_folder / "thesis" / "ratings.csv")

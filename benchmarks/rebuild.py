@@ -20,9 +20,11 @@ from benchmarks.peer import read_plays
 from benchmarks.serving import CONNECTIONS, fill, load
 from benchmarks.stacks import STACKS, running
 from segue.engine import sound
-from segue.engine.build import SOUND_NEIGHBOURS
 from segue.engine.inputs import Vectors
 from segue.engine.nearest import nearest
+from segue.engine.settings import SETTINGS
+
+SOUND_NEIGHBOURS = SETTINGS.content.sound_neighbours
 
 
 def peak_memory(service, action):

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from segue.engine.inputs import Catalogue, Vectors
+from segue.engine.build import build
+from segue.engine.inputs import Catalogue, History, Links, Listens, Vectors
+from segue.engine.log import Log
 
 GENRES = ["blues", "classical", "country", "disco", "hiphop", "jazz", "metal", "pop", "reggae", "rock"]
 
@@ -22,10 +24,27 @@ class World:
     def catalogue(self, *, artists=True, sound=True, songs=None):
         rows = np.arange(len(self.scenes) if songs is None else songs, dtype=np.int32)
         return Catalogue(
-            self.artists[rows] if artists else np.full(len(rows), -1, np.int32),
-            {"planted": Vectors(rows, self.embeddings[rows])} if sound else {},
-            self.genres[rows] if sound else None,
+            len(rows),
+            Links.of(self.artists[rows] if artists else []),
+            spaces={"planted": Vectors(rows, self.embeddings[rows])} if sound else {},
+            genres=self.genres[rows] if sound else None,
         )
+
+
+def built(catalogue, plays=None):
+    return build(catalogue, Log.of(sparse.csr_array((0, catalogue.size)) if plays is None else plays))
+
+
+def history_of(plays, listener):
+    own = plays[[listener]]
+    return History.of(own.indices, own.data)
+
+
+def timed_log(listeners, songs, at, size, skipped=False):
+    listeners, skipped = np.asarray(listeners, np.int32), np.broadcast_to(skipped, len(songs)).copy()
+    listens = Listens(np.asarray(songs, np.int32), np.asarray(at, np.int64), skipped)
+    plays = sparse.csr_array((1.0 - skipped, (listeners, songs)), (listeners.max() + 1, size))
+    return Log.of(plays, listeners, listens)
 
 
 def plant(*, scenes=4, artists=8, songs=6, listeners=200, history=14, noise=0.5, seed=0):

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from benchmarks.profiles import fitness, grid_ceiling, likes_of, optimum, synthetic_listeners, unit
 from segue.engine.eda import METHODS, fit_profiles
-from segue.engine.eda_models import GRID, MAX_GENERATIONS
+from segue.engine.eda_distributions import GRID, MAX_GENERATIONS
 
 COUNTS = [1, 2, 3, 7, 8, 9, 31, 32, 32, 32, 33, 100, 700]
 both_methods = pytest.mark.parametrize("method", METHODS)

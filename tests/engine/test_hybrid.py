@@ -6,15 +6,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from segue.engine import hybrid, metrics, overlay
+from segue.engine import metrics, relinking
 from segue.engine.build import build
-from segue.engine.holdout import history_of
-from segue.engine.inputs import NONE, Catalogue, History, Query, Vectors
+from segue.engine.inputs import NONE, Catalogue, History, Links, Query, Vectors
 from segue.engine.ranking import recommend, similar
 from segue.engine.reasons import REASONS
-from segue.engine.sessions import sessions_of
 from segue.engine.snapshot import Snapshot
-from tests.engine.planted import plant
+from tests.engine.planted import built, history_of, plant, timed_log
 
 DAY = 86_400
 NOBODY = History.of([])
@@ -27,7 +25,7 @@ def world():
 
 @pytest.fixture(scope="module")
 def learned(world):
-    return build(world.catalogue(), world.plays)
+    return built(world.catalogue(), world.plays)
 
 
 def songs_of(world, scene):
@@ -55,7 +53,7 @@ def apart(plays, entries):
 
 def test_co_listening_alone_finds_the_one_song_each_listener_lacks():
     plays = np.kron(np.eye(2), 1 - np.eye(8))
-    snapshot = build(Catalogue(np.full(16, NONE, np.int32)), sparse.csr_array(plays))
+    snapshot = built(Catalogue(16), sparse.csr_array(plays))
     for listener in range(16):
         ranking = recommend(snapshot, History.of(np.flatnonzero(plays[listener])), Query(n=1))
         assert ranking.songs.tolist() == [listener]
@@ -74,7 +72,7 @@ def test_artists_lift_both_played_and_new_songs():
     held_played, held_new = apart(held, new[held.indices])
     scores = []
     for artists in (False, True):
-        snapshot = build(world.catalogue(artists=artists), kept)
+        snapshot = built(world.catalogue(artists=artists), kept)
         pools = snapshot.pool(songs="played"), snapshot.pool(songs="new")
         scores.append(
             [ndcg(snapshot, kept, h, pool=p) for h, p in zip((held_played, held_new), pools, strict=True)]
@@ -96,9 +94,9 @@ def test_two_tastes_both_get_places(world, learned, evidence, minor):
         alone = sparse.csr_array(
             (history.plays, history.songs, [0, len(history.songs)]), (1, len(world.scenes))
         )
-        learned = build(world.catalogue(artists=False), alone)
+        learned = built(world.catalogue(artists=False), alone)
     elif evidence == "listeners":
-        learned = build(world.catalogue(artists=False, sound=False), world.plays[:28])
+        learned = built(world.catalogue(artists=False, sound=False), world.plays[:28])
     ranking = recommend(learned, history, Query(max_per_artist=0))
     places = np.bincount(world.scenes[ranking.songs], minlength=4)
     assert places[0] >= 6 and places[1] >= 3 and places[2:].sum() == 0
@@ -109,7 +107,8 @@ def test_recent_plays_weigh_more(world, learned):
     songs = [*songs_of(world, 0)[:8], *songs_of(world, 1)[:8]]
     for recent in (0, 1):
         times = np.where(world.scenes[songs] == recent, 1000 * DAY, 300 * DAY)
-        assert (world.scenes[listed(learned, History.of(songs, played_at=times))] == recent).mean() >= 0.7
+        is_recent = world.scenes[listed(learned, History.of(songs, played_at=times))] == recent
+        assert is_recent[:10].mean() >= 0.8 and is_recent.mean() > 0.6
 
 
 def test_skips_and_dislikes_are_never_positive(world, learned):
@@ -143,12 +142,10 @@ def test_a_household_learns_from_its_sessions():
     songs = np.concatenate([rng.choice(songs_of(world, scene), 10, replace=False) for scene in scenes])
     listeners = np.repeat(np.arange(600) % 2, 10)
     at = np.repeat(np.arange(600) * DAY, 10) + np.tile(np.arange(10) * 200, 600)
-    plays = sparse.csr_array((np.ones(len(songs)), (listeners, songs)), (2, len(world.scenes)))
-    sessions = sessions_of(listeners, songs, at, len(world.scenes))
-    assert sessions.shape[0] == 600
-    snapshot = build(world.catalogue(artists=False, sound=False), plays, sessions=sessions)
+    log = timed_log(listeners, songs, at, len(world.scenes))
+    snapshot = build(world.catalogue(artists=False, sound=False), log)
     for scene in range(4):
-        near = similar(snapshot, songs_of(world, scene)[0], "listeners", NOBODY, Query())
+        near = similar(snapshot, "listeners", NOBODY, Query(seeds=np.int32([songs_of(world, scene)[0]])))
         assert (world.scenes[near.songs] == scene).all()
 
 
@@ -163,52 +160,51 @@ def test_reasons_are_true(world, learned):
             assert (source in history.songs) == (kind not in ("popular", "taste_profile"))
             assert kind != "listened_together" or together[song, source] > 0
             assert kind != "same_artist" or world.artists[song] == world.artists[source]
-            assert kind != "sounds_like" or learned.model.sound[song] @ learned.model.sound[source] > 0.2
+            assert kind != "sounds_like" or learned.sound.vectors[song] @ learned.sound.vectors[source] > 0.2
     assert {"listened_together", "same_artist"} <= kinds
 
 
 @pytest.mark.parametrize("in_bulk", [False, True])
 def test_songs_added_since_the_build_earn_places_and_serve_as_seeds(world, in_bulk, monkeypatch):
     if in_bulk:
-        monkeypatch.setattr(overlay, "_COMPARISONS", 0)
-        monkeypatch.setattr(hybrid, "SHORTLIST", 16)
+        monkeypatch.setattr(relinking, "_COMPARISONS", 0)
     old = len(world.scenes) - 24
-    snapshot = build(world.catalogue(songs=old), world.plays[:, :old])
+    snapshot = built(world.catalogue(songs=old), world.plays[:, :old])
     rows = np.arange(old, len(world.scenes), dtype=np.int32)
     added = Catalogue(
-        world.artists[rows], {"planted": Vectors(rows - old, world.embeddings[rows])}, world.genres[rows]
+        len(rows),
+        Links.of(world.artists[rows]),
+        spaces={"planted": Vectors(rows - old, world.embeddings[rows])},
+        genres=world.genres[rows],
     )
-    snapshot = overlay.update(snapshot, rows, added)
-    snapshot.shelf.available[rows] = True
+    snapshot.update(rows, added)
+    snapshot.songs.available[rows] = True
     snapshot.everything = snapshot.pool()
     lists = [listed(snapshot, history_of(world.plays[:, :old], listener)) for listener in range(40)]
     new = [(listener, song) for listener, songs in enumerate(lists) for song in songs if song >= old]
     assert len(new) >= 40
     assert all(world.scenes[song] == world.homes[listener] for listener, song in new)
-    assert len(snapshot.unlinked) == (20 if in_bulk else 0)
+    assert len(snapshot.sound.unlinked) == (20 if in_bulk else 0)
     for strategy in ("hybrid",) if in_bulk else ("hybrid", "content"):
         near = listed(snapshot, NOBODY, seeds=rows[:1], strategy=strategy, n=10)
         assert (world.scenes[near] == world.scenes[rows[0]]).all()
 
 
-def test_the_overlay_links_songs_as_a_rebuild_would(world):
+def test_an_update_links_songs_as_a_rebuild_would(world):
     """Genre vectors need no fitted encoder, so their neighbours must come out exactly alike."""
     changed = world.genres.copy()
     changed[:10] = changed[50:60] * np.linspace(0.5, 1.5, 10, dtype=np.float32)
-    artists, nobody = np.full(len(changed), NONE, np.int32), sparse.csr_array((0, len(changed)))
-    snapshot = build(Catalogue(artists[:100], genres=changed[:100]), nobody[:, :100])
+    snapshot = built(Catalogue(100, genres=changed[:100]))
     rows = np.arange(100, len(changed), dtype=np.int32)
     for part in np.array_split(rows, 5):
-        snapshot = overlay.update(snapshot, part, Catalogue(artists[part], genres=changed[part]))
-    rebuilt = build(Catalogue(artists, genres=changed), nobody)
+        snapshot.update(part, Catalogue(len(part), genres=changed[part]))
+    rebuilt = built(Catalogue(len(changed), genres=changed))
     np.testing.assert_allclose(
         snapshot.genres.alike_weights[: len(changed)], rebuilt.genres.alike_weights, atol=1e-5
     )
 
     moved = np.array([0], np.int32)
-    snapshot = overlay.update(
-        snapshot, moved, Catalogue(artists[:1], genres=np.eye(10, dtype=np.float32)[9:])
-    )
+    snapshot.update(moved, Catalogue(1, genres=np.eye(10, dtype=np.float32)[9:]))
     vectors, _, alike, weights = snapshot.genres
     np.testing.assert_allclose(
         np.einsum("sd,skd->sk", vectors, vectors[alike])[alike != NONE], weights[alike != NONE], atol=1e-5
@@ -219,9 +215,9 @@ def test_equal_numbers_in_two_spaces_are_never_compared(world):
     count = len(world.scenes)
     first, second = np.arange(count, dtype=np.int32), np.arange(count, 2 * count, dtype=np.int32)
     spaces = {"old": Vectors(first, world.embeddings), "new": Vectors(second, world.embeddings)}
-    snapshot = build(Catalogue(np.full(2 * count, NONE, np.int32), spaces), sparse.csr_array((0, 2 * count)))
+    snapshot = built(Catalogue(2 * count, spaces=spaces))
     for by in ("sound", "both"):
-        ranking = similar(snapshot, 0, by, NOBODY, Query(n=2 * count))
+        ranking = similar(snapshot, by, NOBODY, Query(n=2 * count, seeds=np.int32([0])))
         assert ranking.songs[:20].max() < count
         assert ranking.songs[ranking.reasons == REASONS.index("sounds_like")].max() < count
 
@@ -230,11 +226,11 @@ def test_all_zero_and_wild_embeddings_disturb_no_other_song(world):
     embeddings = world.embeddings.copy()
     embeddings[:30], embeddings[30] = 0, 3e38 * np.sign(embeddings[30])
     spaces = {"planted": Vectors(np.arange(len(embeddings), dtype=np.int32), embeddings)}
-    snapshot = build(Catalogue(np.full(len(embeddings), NONE, np.int32), spaces), world.plays[:0])
-    assert similar(snapshot, 0, "sound", NOBODY, Query()).fallback == "popular"
-    near = similar(snapshot, 40, "sound", NOBODY, Query())
+    snapshot = built(Catalogue(len(embeddings), spaces=spaces))
+    assert similar(snapshot, "sound", NOBODY, Query(seeds=np.int32([0]))).fallback == "popular"
+    near = similar(snapshot, "sound", NOBODY, Query(seeds=np.int32([40])))
     assert near.songs.min() >= 30 and (world.scenes[near.songs] == world.scenes[40]).all()
-    assert np.isfinite(snapshot.model.sound).all() and near.scores[0] < 0.99
+    assert np.isfinite(snapshot.sound.vectors).all() and near.scores[0] < 0.99
 
 
 def test_a_saved_snapshot_ranks_the_same(world, learned, tmp_path):
@@ -253,8 +249,8 @@ def test_a_new_song_that_only_sounds_right_gets_a_place_low_on_the_page():
     world = plant(artists=10, songs=12, history=16)
     new = np.arange(len(world.scenes)) % 12 == 0
     kept, _ = apart(world.plays, new[world.plays.indices])
-    catalogue = replace(world.catalogue(), artists=np.where(new, NONE, world.artists))
-    snapshot = build(catalogue, kept)
+    catalogue = replace(world.catalogue(), artists=Links.of(np.where(new, NONE, world.artists)))
+    snapshot = built(catalogue, kept)
     lists = np.array([listed(snapshot, history_of(kept, listener)) for listener in range(60)])
     assert new[lists].any(axis=1).mean() > 0.25 and new[lists[:, :10]].mean() < 0.05
     assert (world.scenes[lists] == world.homes[:60, None])[new[lists]].all()

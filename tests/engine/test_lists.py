@@ -8,19 +8,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import sparse
 
-from segue.engine import nearest, sound
-from segue.engine.build import build
+from segue.engine import nearest, vectors
 from segue.engine.colistening import neighbours
-from segue.engine.holdout import history_of
-from segue.engine.inputs import NONE, Catalogue, History, Query, Strategy
+from segue.engine.inputs import NONE, Catalogue, History, Links, Query, Strategy
 from segue.engine.kernels import strongest
 from segue.engine.ranking import recommend
 from segue.engine.ratings import LIKED, ratings_from_counts
-from tests.engine.planted import plant
+from tests.engine.planted import built, history_of, plant
 
-STRATEGIES = get_args(Strategy)
+STRATEGIES = get_args(Strategy)[:5]  # the others rank by scores that the caller gives
 WORLD = plant(artists=25, listeners=24)
 SONGS = len(WORLD.scenes)
 ARTISTS = np.where(np.arange(SONGS) % 9 == 0, NONE, WORLD.artists).astype(np.int32)
@@ -30,12 +27,14 @@ PROFILE = np.linspace(0.1, 0.9, 10, dtype=np.float32)
 
 @pytest.fixture(scope="module")
 def snapshot():
-    return build(replace(WORLD.catalogue(), artists=ARTISTS, recordings=RECORDINGS), WORLD.plays)
+    return built(
+        replace(WORLD.catalogue(), artists=Links.of(ARTISTS), recordings=RECORDINGS + 1), WORLD.plays
+    )
 
 
 @pytest.fixture(scope="module")
 def plain():
-    return build(WORLD.catalogue(), WORLD.plays)
+    return built(WORLD.catalogue(), WORLD.plays)
 
 
 @settings(max_examples=150)
@@ -64,7 +63,7 @@ def test_pages_are_full_and_hold_each_allowed_recording_once(
     )
     expected = allowed.copy()
     if heard == "only":
-        expected &= np.isin(np.arange(SONGS), history.songs)
+        expected &= np.isin(RECORDINGS, RECORDINGS[history.songs])
     expected &= ~np.isin(RECORDINGS, RECORDINGS[history.songs[: None if heard == "no" else 2]])
 
     served, pages, more = [], (), True
@@ -77,7 +76,7 @@ def test_pages_are_full_and_hold_each_allowed_recording_once(
         served += page.songs.tolist()
     assert expected[served].all()
     assert sorted(RECORDINGS[served]) == sorted(set(RECORDINGS[expected]))
-    assert not snapshot.song_marks.any() and not snapshot.artist_marks.any()
+    assert not snapshot.marks.any()
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -101,7 +100,7 @@ def test_with_nothing_to_go_on_a_strategy_says_so(snapshot, strategy):
     ranking = recommend(snapshot, History.of([]), Query(strategy=strategy))
     assert len(ranking.songs) == 20
     assert ranking.fallback == (None if strategy == "popular" else "popular")
-    empty = build(Catalogue(np.empty(0, np.int32)), sparse.csr_array((0, 0)))
+    empty = built(Catalogue(0))
     assert len(recommend(empty, History.of([]), Query(strategy=strategy)).songs) == 0
 
 
@@ -144,7 +143,7 @@ def test_the_studys_lists_follow_their_definitions(plain):
 
 def test_a_constant_vector_correlates_zero_and_ties_break_by_row():
     genres = np.array([[1, 2, 3], [1, 1, 1], [3, 2, 1], [1, 2, 3], [0, 0, 0], [1, 2, 3]], np.float32)
-    snapshot = build(Catalogue(np.full(6, NONE, np.int32), genres=genres), sparse.csr_array((0, 6)))
+    snapshot = built(Catalogue(6, genres=genres))
     ranking = recommend(snapshot, History.of([]), Query(strategy="eda-umda", profile=genres[0]))
     assert ranking.songs.tolist() == [0, 3, 5, 1, 2, 4]
     np.testing.assert_allclose(ranking.scores[:5], [1, 1, 1, 0, -1], atol=1e-6)
@@ -173,9 +172,9 @@ def test_co_listening_cosines_are_exact():
 
 def test_the_approximate_index_finds_nearly_all_true_neighbours(monkeypatch):
     monkeypatch.setattr(nearest, "_EXACT_UP_TO", 2000)
-    vectors = sound.unit(np.random.default_rng(0).normal(size=(8000, 12)).astype(np.float32))
-    found, _ = nearest.nearest(vectors, 32, above=0)
-    exact = np.argsort(-vectors[1::40] @ vectors.T, axis=1)[:, 1:33]
+    points = vectors.unit(np.random.default_rng(0).normal(size=(8000, 12)).astype(np.float32))
+    found, _ = nearest.nearest(points, 32, above=0)
+    exact = np.argsort(-points[1::40] @ points.T, axis=1)[:, 1:33]
     assert (
         np.mean([np.isin(true, near).mean() for true, near in zip(exact, found[1::40], strict=True)]) >= 0.95
     )

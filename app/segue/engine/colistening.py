@@ -1,6 +1,6 @@
 """What is listened to together: a sparse regression per song, and a low-rank view of all of them.
 
-The same code serves artists, from a matrix whose columns are artists.
+The same code serves artists and albums, from a matrix whose columns are those.
 """
 
 from collections.abc import Callable
@@ -12,13 +12,45 @@ from scipy import sparse
 
 from segue.engine.inputs import NONE, Floats, Ints
 from segue.engine.kernels import parallel_kernel, strongest
-from segue.engine.sound import unit
+from segue.engine.log import Log
+from segue.engine.settings import SETTINGS
+from segue.engine.vectors import unit
 
-RANK = 64
-_RIDGE = 40.0
-_SWEEPS = 12
-_PAIRS_KEPT = 128  # of each song's row of the Gram matrix; the weaker pairs count as zero
+_SETTINGS = SETTINGS.colistening
 _BLOCK = 2048
+
+
+def listening_rows(log: Log) -> sparse.csr_array:
+    """Play counts, with a row for each set of songs that count as listened to together.
+
+    In a household nearly every song shares a listener with every other, so only sittings say anything.
+    """
+    plays, lengths = log.plays, np.diff(log.plays.indptr)
+    listeners = np.count_nonzero(lengths)
+    if listeners >= SETTINGS.sittings.as_listeners_below:
+        return plays
+    if listeners < _SETTINGS.household:
+        plays = plays[np.flatnonzero(lengths <= _SETTINGS.longest_household_row)]
+    sittings, songs = log.sittings[~log.listens.skipped], log.listens.songs[~log.listens.skipped]
+    begins = (np.arange(len(songs)) - np.searchsorted(sittings, sittings)) % SETTINGS.sittings.longest == 0
+    entries = np.ones(len(songs), np.float32), (begins.cumsum() - 1, songs)
+    rows = sparse.csr_array(entries, shape=(np.count_nonzero(begins), plays.shape[1]))
+    return sparse.vstack((plays, rows), format="csr", dtype=np.float32)
+
+
+def weighted(counts: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_array:
+    """Play counts as evidence: logs, scaled per row so that a long one says less of each pair."""
+    result = counts.astype(np.float32)
+    for row in np.flatnonzero(np.diff(result.indptr) > _SETTINGS.longest_row):
+        values = result.data[result.indptr[row] : result.indptr[row + 1]]
+        values[np.argsort(values + rng.random(len(values)))[: -_SETTINGS.longest_row]] = 0
+    result.eliminate_zeros()
+    result.data = np.log1p(result.data)
+    lengths = np.diff(result.indptr)
+    means = (np.maximum(lengths, 1) / _SETTINGS.usual_row) ** -_SETTINGS.long_rows_fade
+    scales = means * lengths / np.maximum(result.sum(axis=1), 1e-9)
+    result.data *= np.repeat(scales.astype(np.float32), lengths)
+    return result
 
 
 def neighbours(listening: sparse.csr_array, count: int) -> tuple[Ints, Floats]:
@@ -27,8 +59,8 @@ def neighbours(listening: sparse.csr_array, count: int) -> tuple[Ints, Floats]:
     by_song = listening.tocsc()
     energy = np.asarray(listening.power(2).sum(axis=0), np.float32)
     scale = (1 / np.sqrt(energy + 1)).astype(np.float32)
-    pairs = np.full((songs, _PAIRS_KEPT), NONE, np.int32)
-    products = np.zeros((songs, _PAIRS_KEPT), np.float32)
+    pairs = np.full((songs, _SETTINGS.pairs_kept), NONE, np.int32)
+    products = np.zeros((songs, _SETTINGS.pairs_kept), np.float32)
     rows, columns = _arrays(listening), _arrays(by_song)
     _in_blocks(songs, lambda start, stop: _closest_pairs(start, stop, rows, columns, scale, pairs, products))
 
@@ -48,11 +80,11 @@ def neighbours(listening: sparse.csr_array, count: int) -> tuple[Ints, Floats]:
 def factors(listening: sparse.csr_array, rng: np.random.Generator) -> Floats:
     """Unit vectors from a randomised SVD of the matrix with its rows and columns evened out."""
     songs = listening.shape[1]
-    result = np.zeros((songs, RANK), np.float32)
+    result = np.zeros((songs, SETTINGS.factors.rank), np.float32)
     if listening.nnz == 0:
         return result
     # With as many factors as rows, nothing would be smoothed over.
-    rank = min(max(int(np.count_nonzero(np.diff(listening.indptr))) // 4, 8), RANK)
+    rank = min(max(int(np.count_nonzero(np.diff(listening.indptr))) // 4, 8), SETTINGS.factors.rank)
     evened = listening.copy()
     evened.data /= np.sqrt(np.repeat(listening.sum(axis=1), np.diff(listening.indptr)))
     evened.data /= np.sqrt(listening.sum(axis=0) + 3)[listening.indices]
@@ -152,11 +184,11 @@ def _regress(
                 gram[place, places[pairs[other, pair]]] = products[other, pair]
         for place in range(size):
             places[closest[song, place]] = width
-            gram[place, place] = energy[closest[song, place]] + _RIDGE
+            gram[place, place] = energy[closest[song, place]] + _SETTINGS.ridge
             for earlier in range(place):
                 gram[place, earlier] = gram[earlier, place] = max(gram[place, earlier], gram[earlier, place])
 
-        for _ in range(_SWEEPS):
+        for _ in range(_SETTINGS.sweeps):
             for place in range(size):
                 step = max(residual[place] / gram[place, place], -weights[song, place, 0])
                 if step != 0:
@@ -166,4 +198,4 @@ def _regress(
         explained = 0.0
         for place in range(size):
             explained += weights[song, place, 0] * target[place]
-        unexplained[song] = max(energy[song] - explained, 0) + _RIDGE
+        unexplained[song] = max(energy[song] - explained, 0) + _SETTINGS.ridge

@@ -14,12 +14,20 @@ from array_api_compat import to_device
 from numpy.typing import NDArray
 from scipy import sparse
 
-from segue.engine.eda_models import MAX_GENERATIONS, POPULATION, SELECTED, Array, Model, Permutation, Umda
+from segue.engine.eda_distributions import (
+    MAX_GENERATIONS,
+    POPULATION,
+    SELECTED,
+    Array,
+    Distribution,
+    Permutation,
+    Umda,
+)
 from segue.engine.ratings import LIKED
 
 Method: TypeAlias = Literal["permutation", "umda"]
-_MODELS: dict[Method, Callable[..., Model]] = {"permutation": Permutation, "umda": Umda}
-METHODS = tuple(_MODELS)
+_DISTRIBUTIONS: dict[Method, Callable[..., Distribution]] = {"permutation": Permutation, "umda": Umda}
+METHODS = tuple(_DISTRIBUTIONS)
 
 # Cosines are multiplied in groups before the logarithm, which is the dearest step.
 _GROUP = 8
@@ -55,7 +63,7 @@ def fit_profiles(
     likes, songs = _usable_likes(liked, genres)
     listeners, labels = likes.shape[0], genres.shape[1]
     xp = import_module("array_api_compat.numpy" if device == "cpu" else "array_api_compat.torch")
-    model = _MODELS[method](xp, device, labels=labels, seed=seed)
+    distribution = _DISTRIBUTIONS[method](xp, device, labels=labels, seed=seed)
     # Short rows are padded with a song of ones, whose share of the fitness is known and taken out.
     table = xp.asarray(np.vstack((songs, np.ones(labels))), device=device)
 
@@ -69,7 +77,9 @@ def fit_profiles(
         ratings = np.ones(real.shape)
         ratings[real] = likes.data[places]
         batch = table[xp.asarray(columns, device=device)]
-        found = _evolve(xp, model, batch, xp.asarray(counts[rows, None], dtype=xp.float64, device=device))
+        found = _evolve(
+            xp, distribution, batch, xp.asarray(counts[rows, None], dtype=xp.float64, device=device)
+        )
         weights, cosines, generations = (np.asarray(to_device(part, "cpu")) for part in found)
         profiles.weights[rows] = weights
         profiles.fitness[rows] = (np.log(ratings * cosines) * real).sum(axis=1)
@@ -103,17 +113,17 @@ def _batches(counts: NDArray[np.integer], labels: int, cells: int) -> Iterator[t
             yield rows[start : start + size], width
 
 
-def _evolve(xp: Any, model: Model, songs: Array, counts: Array) -> tuple[Array, Array, Array]:
+def _evolve(xp: Any, distribution: Distribution, songs: Array, counts: Array) -> tuple[Array, Array, Array]:
     """Evolve a batch, listeners x likes x labels: the best individuals, their cosines, the generations."""
     all_songs = songs
-    state = model.start(xp.sum(songs, axis=1) - (songs.shape[1] - counts))
+    state = distribution.start(xp.sum(songs, axis=1) - (songs.shape[1] - counts))
     active = xp.arange(len(songs), device=songs.device)
     best = xp.zeros_like(songs[:, 0])
     best_fitness = xp.full_like(counts[:, 0], -xp.inf)
     generations = xp.zeros_like(active)
 
     for generation in range(MAX_GENERATIONS):
-        population = model.sample(state, generation)
+        population = distribution.sample(state, generation)
         fitness = _fitness(xp, songs, counts, population)
         order = xp.argsort(-fitness, axis=1, stable=True)[:, :SELECTED]
         fitness = xp.take_along_axis(fitness, order, axis=1)
@@ -124,8 +134,8 @@ def _evolve(xp: Any, model: Model, songs: Array, counts: Array) -> tuple[Array, 
         best_fitness[active[improved]] = fitness[improved, 0]
         generations[active] = generation + 1
 
-        state = model.learn(state, selected)
-        going = fitness[:, 0] - fitness[:, -1] > model.tolerance
+        state = distribution.learn(state, selected)
+        going = fitness[:, 0] - fitness[:, -1] > distribution.tolerance
         if not xp.any(going):
             break
         if not xp.all(going):

@@ -1,4 +1,4 @@
-"""The default strategy: shortlist songs, compute their signals, and blend them."""
+"""The default strategy: shortlist songs, compute their signals, blend them, and rerank."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,115 +6,177 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from segue.engine import rerank
 from segue.engine.blend import Blend
-from segue.engine.inputs import NO_SONGS, NONE, Floats, Ints, Pool
-from segue.engine.lifts import lift_neglected_taste, lift_new_song
-from segue.engine.orders import GROWTH, Batch, cosines
-from segue.engine.signals import fit_to_taste, gather
-from segue.engine.snapshot import Model, Snapshot
+from segue.engine.inputs import NO_SONGS, NONE, Floats, History, Ints, Pool
+from segue.engine.orders import Batch
+from segue.engine.reasons import explain
+from segue.engine.settings import SETTINGS
+from segue.engine.shortlists import Shortlists
+from segue.engine.signals.base import Taste
+from segue.engine.signals.recipes import AGAIN, DISCOVER, NEXT, Recipe
+from segue.engine.signals.sequence import Sequence
+from segue.engine.skips import Skips
+from segue.engine.snapshot import Snapshot
+from segue.engine.vectors import along, cosines
 
-SHORTLIST = 160
-_WIDER = 3  # times the shortlist, after a scan
-_SCAN = 6000  # songs
-_POPULARITY_IN_SCAN = 0.1
-_DISLIKES_COMPARED = 32
-# In log-odds.
-_DISLIKE_PENALTY = 1.0
-_LEAST_FORCE = 6.0
+_SETTINGS = SETTINGS.shortlist
+_column = DISCOVER.columns.index
+_NEW_SONG_COLUMNS = _column("newness"), _column("sound_neighbours"), _column("artist_songs")
 
 
-class Taste(NamedTuple):
-    """What to steer towards, and away from."""
+class Steering(NamedTuple):
+    """What changes the blend's order."""
 
-    songs: Ints
-    weights: Floats
     disliked: Ints = NO_SONGS
     avoided: Ints = NO_SONGS
     genres: Floats | None = None  # in Pearson form
-    explores: bool = True  # whether a new song may be lifted
+    skips: Skips | None = None
+    widens: bool = False  # whether to make room for a second taste and a new song
 
 
-def shortlist(snapshot: Snapshot, taste: Taste, pool: Pool, banned: Ints, size: int) -> tuple[Ints, Floats]:
-    return gather(
-        snapshot.model,
-        taste.songs,
-        taste.weights,
-        pool.allowed,
-        banned,
-        pool.by_popularity,
-        size,
-        snapshot.song_marks,
-        snapshot.artist_marks,
-    )
+def session_taste(snapshot: Snapshot, session: Ints, history: History, listener: int) -> Taste:
+    """The last songs of a session, of which the latest count most."""
+    settings = SETTINGS.sequence
+    last = session[::-1][: settings.songs_followed].copy()
+    weights = np.arange(1, len(last) + 1, dtype=np.float32) ** np.float32(-settings.fade)
+    others = settings.housemates if snapshot.signals.of(Sequence).has_housemates(listener) else 1.0
+    return Taste(last, weights * (len(last) / weights.sum()), history, session, listener, others)
 
 
-def batches(snapshot: Snapshot, blend: Blend, taste: Taste, pool: Pool, banned: Ints) -> Iterator[Batch]:
-    """Rank one shortlist, then a longer one of what is left, and so on."""
-    model, size, ceiling = snapshot.model, SHORTLIST, np.inf
-    if len(found := _beyond_the_lists(snapshot, taste, pool)):
-        pool, size = Pool(pool.allowed, np.concatenate((found, pool.by_popularity))), _WIDER * size
-    while True:
-        songs, signals = shortlist(snapshot, taste, pool, banned, size)
-        log_odds = blend.score(signals)
+def first_size(snapshot: Snapshot, recipe: Recipe) -> int:
+    if recipe is NEXT:
+        return SETTINGS.sequence.shortlist
+    return _SETTINGS.household_size if snapshot.few_listeners else _SETTINGS.size
+
+
+class Hybrid:
+    """One ranking. It scores one shortlist, then a longer one of what is left, and so on."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        recipe: Recipe,
+        blend: Blend,
+        taste: Taste,
+        steering: Steering,
+        pool: Pool,
+        banned: Ints,
+    ) -> None:
+        self._snapshot, self._blend, self._steering = snapshot, blend, steering
+        self._shortlists = Shortlists(snapshot, recipe, taste, pool, banned)
+        self._fillers, self._size = pool.by_popularity, first_size(snapshot, recipe)
+        self._signals = np.empty((0, 0), np.float32)  # of every song scored so far
+        if recipe is AGAIN:
+            self._size = len(pool.by_popularity) + 1
+        elif len(found := _scan(snapshot, taste, steering.genres, pool)):
+            self._fillers = np.concatenate((found, self._fillers))
+            self._size = max(self._size, _SETTINGS.wider_after_scan * _SETTINGS.size)
+        self._first = self._next(np.inf)
+
+    @property
+    def is_personal(self) -> bool:
+        """False if nothing is known of the taste's songs: no sound, artist, tag or other listener."""
+        songs, _, places = self._first
+        personal = self._shortlists.recipe.personal
+        # The best song nearly always settles it.
+        return not len(songs) or bool(
+            self._signals[:, places[0]][personal].any() or self._signals[personal].any()
+        )
+
+    def batches(self) -> Iterator[Batch]:
+        batch = self._first
+        yield batch
+        while len(batch.songs) == self._size:
+            self._size *= _SETTINGS.growth
+            yield (batch := self._next(batch.scores[-1]))
+
+    def explain(self, page: Batch) -> tuple[Ints, Ints]:
+        return explain(self._shortlists, self._blend, page.songs, self._signals.take(page.places, axis=1))
+
+    def _next(self, ceiling: float) -> Batch:
+        snapshot, steering, taste = self._snapshot, self._steering, self._shortlists.taste
+        songs = self._shortlists.take(self._size, self._fillers)
+        signals = self._shortlists.signals(songs)
+        log_odds = self._blend.score(signals.T)
         order = (-log_odds).argsort()
-        lifted = lift_neglected_taste(
-            model.factors, taste.songs, taste.weights, songs, order, log_odds
-        ) or lift_neglected_taste(model.sound, taste.songs, taste.weights, songs, order, log_odds)
-        if lifted or len(taste.disliked) or len(taste.avoided) or taste.genres is not None:
-            log_odds -= _penalties(snapshot, taste, songs, log_odds)
+        changed = steering.widens and (
+            rerank.spread_second_taste(
+                snapshot.factors.vectors, taste.songs, taste.weights, songs, order, log_odds
+            )
+            or rerank.spread_second_taste(
+                snapshot.sound.vectors, taste.songs, taste.weights, songs, order, log_odds
+            )
+        )
+        if (
+            changed
+            or len(steering.disliked)
+            or len(steering.avoided)
+            or steering.skips
+            or steering.genres is not None
+        ):
+            log_odds -= _penalties(snapshot, steering, songs, log_odds)
             order = (-log_odds).argsort()
-        if taste.explores and ceiling == np.inf and lift_new_song(signals, len(taste.songs), order, log_odds):
+        before = self._signals.shape[1]
+        if (
+            steering.widens
+            and not before
+            and rerank.raise_new_song(signals, _NEW_SONG_COLUMNS, len(taste.songs), order, log_odds)
+        ):
             order = (-log_odds).argsort()
-        scores = np.minimum(expit(log_odds[order]), ceiling)
-        yield Batch(songs[order], scores, signals.take(order, axis=0))
-        if len(songs) < size:
-            return
-        banned, size, ceiling = np.concatenate((banned, songs)), size * GROWTH, scores[-1]
+        self._signals = np.hstack((self._signals, signals)) if before else signals
+        return Batch(songs[order], np.minimum(expit(log_odds[order]), ceiling), order + before)
 
 
-def _beyond_the_lists(snapshot: Snapshot, taste: Taste, pool: Pool) -> Ints:
-    """Where the history's neighbour lists cannot be relied on, the best songs of a scan."""
-    model, among = snapshot.model, pool.by_popularity
-    if taste.genres is not None:
-        return _best(among, cosines(snapshot.genres.vectors, taste.genres)[among])
-    if SHORTLIST < len(among) < len(snapshot.everything.by_popularity) // 2:
-        among = among[:_SCAN]  # few neighbours pass a narrow filter
-    elif len(snapshot.unlinked) == 0:
+def _scan(snapshot: Snapshot, taste: Taste, genres: Floats | None, pool: Pool) -> Ints:
+    """Where the history's neighbour lists cannot be relied on, the best songs of a direct comparison."""
+    sound, among = snapshot.sound, pool.by_popularity
+    if genres is not None:
+        return _best(among, cosines(snapshot.genres.vectors, genres)[among])
+    if _SETTINGS.size < len(among) < len(snapshot.everything.by_popularity) // 2:
+        among = among[: _SETTINGS.scan]  # few neighbours pass a narrow filter
+    elif len(sound.unlinked) == 0:
         return NO_SONGS
-    elif (model.alike[taste.songs, -1] != NONE).any():
-        among = snapshot.unlinked[-_SCAN:]  # the history has its neighbours, but none of these is among them
+    elif (sound.neighbours[taste.songs, -1] != NONE).any():
+        among = sound.unlinked[
+            -_SETTINGS.scan :
+        ]  # the history has its neighbours, but none of these is among them
         among = among[pool.allowed[among]]
-    fit = fit_to_taste(model.sound, model.factors, taste.songs, taste.weights, among)
-    fit += _POPULARITY_IN_SCAN * np.log1p(model.audience[among])
+    fit = along(snapshot.factors.vectors, taste.songs, taste.weights, among)
+    fit += _SETTINGS.sound_in_scan * along(sound.vectors, taste.songs, taste.weights, among)
+    fit += _SETTINGS.popularity_in_scan * np.log1p(snapshot.songs.audience[among])
     return _best(among, fit)
 
 
 def _best(songs: Ints, fit: Floats) -> Ints:
-    count = _WIDER * SHORTLIST
+    count = _SETTINGS.wider_after_scan * _SETTINGS.size
     top = np.argpartition(fit, -count)[-count:] if len(fit) > count else np.arange(len(fit))
     return songs[top[np.argsort(-fit[top])]]
 
 
-def _penalties(snapshot: Snapshot, taste: Taste, songs: Ints, log_odds: Floats) -> Floats:
-    """A dislike nudges. What a request asks for outright must be able to overturn any history."""
-    penalties = np.zeros(len(songs), np.float32)
-    if len(taste.disliked):
-        penalties += _DISLIKE_PENALTY * _resemblance(
-            snapshot.model, songs, taste.disliked[-_DISLIKES_COMPARED:]
-        )
-    if len(songs) and (len(taste.avoided) or taste.genres is not None):
-        force = max(float(np.ptp(log_odds)), _LEAST_FORCE)
-        penalties += force * _resemblance(snapshot.model, songs, taste.avoided)
-        if taste.genres is not None:
-            fit = snapshot.genres.vectors[songs] @ taste.genres
-            penalties += 1.5 * force * (fit.max() - fit)
+def _penalties(snapshot: Snapshot, steering: Steering, songs: Ints, log_odds: Floats) -> Floats:
+    """A dislike nudges. Skips, and what a request asks for outright, must be able to overturn any history."""
+    settings, penalties = SETTINGS.rerank, np.zeros(len(songs), np.float32)
+    if not len(songs):
+        return penalties
+    if len(steering.disliked):
+        disliked = steering.disliked[-settings.dislikes_compared :]
+        penalties += settings.dislike_penalty * _resemblance(snapshot, songs, disliked)
+    force = max(float(np.ptp(log_odds)), settings.least_force)
+    if steering.skips:
+        penalties += force * steering.skips.penalties(snapshot, songs)
+    if len(steering.avoided):
+        penalties += force * _resemblance(snapshot, songs, steering.avoided)
+    if steering.genres is not None:
+        fit = snapshot.genres.vectors[songs] @ steering.genres
+        penalties += settings.genre_force * force * (fit.max() - fit)
     return penalties
 
 
-def _resemblance(model: Model, listed: Ints, others: Ints) -> Floats:
+def _resemblance(snapshot: Snapshot, listed: Ints, others: Ints) -> Floats:
     """From 0 to 1, how much each listed song is like the nearest of `others`, by sound or by audience."""
     by_sound, by_audience = (
         (vectors[others] @ vectors[listed].T).max(axis=0, initial=0)
-        for vectors in (model.sound, model.factors)
+        for vectors in (snapshot.sound.vectors, snapshot.factors.vectors)
     )
     return np.asarray(np.maximum(by_sound, by_audience) ** 2)

@@ -1,73 +1,68 @@
 """Why a song is on the list: the evidence without which its score would fall furthest."""
 
+from functools import cache
+from typing import get_args
+
 import numpy as np
 
-from segue.engine.blend import Blend, without
-from segue.engine.inputs import NONE, Floats, Ints
-from segue.engine.kernels import dot, kernel
-from segue.engine.snapshot import Model, Snapshot
+from segue.engine.blend import Blend
+from segue.engine.inputs import NONE, Floats, Ints, Reason
+from segue.engine.kernels import kernel
+from segue.engine.settings import SETTINGS
+from segue.engine.shortlists import Shortlists
+from segue.engine.signals.recipes import AGAIN, Recipe
 
-REASONS = ("listened_together", "sounds_like", "same_artist", "taste_profile", "popular")
-LISTENED_TOGETHER, SOUNDS_LIKE, SAME_ARTIST, TASTE_PROFILE, POPULAR = range(5)
-
-_VARIANTS = np.stack(
-    [without("co-listening", "taste"), without("sound"), without("same artist"), without("taste"), without()]
-)[:, None, :]
-_SOUNDS_ALIKE = np.float32(0.2)  # the least cosine that deserves the words
-_MATTERS = 0.05  # log-odds
+REASONS: tuple[Reason, ...] = get_args(Reason)
+CODES = {reason: code for code, reason in enumerate(REASONS)}
+_POPULAR, _TASTE_PROFILE = CODES["popular"], CODES["taste_profile"]
+_MATTERS = SETTINGS.rerank.reason_matters
 
 
-def explain(
-    snapshot: Snapshot, blend: Blend, listed: Ints, signals: Floats, songs: Ints, weights: Floats
-) -> tuple[Ints, Ints]:
-    """Each listed song's index in REASONS, and the song of the history behind it, or NONE."""
-    scores = blend.score((signals * _VARIANTS).reshape(-1, signals.shape[1])).reshape(len(_VARIANTS), -1)
-    return _choose(snapshot.model, listed, scores, songs, weights, snapshot.song_marks)
+@cache
+def _variants(recipe: Recipe) -> tuple[dict[Reason, int], Floats]:
+    """Factors for rows of signals. They silence each reason in turn, then the whole taste, then nothing."""
+    silenced = dict(recipe.reason_columns)
+    # Tastes are learned from co-listening, and would stand in for it.
+    silenced["listened_together"] = silenced["listened_together"] | recipe.taste_columns
+    masks = np.array([*silenced.values(), recipe.taste_columns, np.zeros_like(recipe.taste_columns)])
+    return {reason: row for row, reason in enumerate(silenced)}, (~masks[:, None, :]).astype(np.float32)
+
+
+def explain(shortlists: Shortlists, blend: Blend, listed: Ints, signals: Floats) -> tuple[Ints, Ints]:
+    """Each listed song's index in REASONS, and the song of the taste behind it, or NONE."""
+    if shortlists.recipe is AGAIN:
+        return np.full(len(listed), CODES["played_before"], np.int32), listed
+    rows, variants = _variants(shortlists.recipe)
+    silenced = np.ascontiguousarray(signals.T) * variants
+    scores = blend.score(silenced.reshape(-1, len(signals))).reshape(len(variants), -1)
+    gains, reasons, because = _unnamed(scores)
+    for signal, _, reach in shortlists.reached:
+        if signal.reason and signal.names_songs and len(shortlists.taste.songs):
+            row = rows[signal.reason]
+            sources = signal.sources(shortlists.taste, reach, listed, gains[row], shortlists.marks)
+            _prefer(gains, row, sources, CODES[signal.reason], reasons, because)
+    return reasons, because
 
 
 @kernel
-def _choose(
-    model: Model, listed: Ints, scores: Floats, songs: Ints, weights: Floats, marks: Ints
-) -> tuple[Ints, Ints]:
-    together, strengths, sounds, artists = model.together, model.together_weights, model.sound, model.artists
-    evidence, sources = np.zeros(len(listed) + 1, np.float32), np.zeros(len(listed) + 1, np.int32)
-    for place in range(len(listed)):
-        marks[listed[place]] = place + 1
-    for index in range(len(songs)):
-        source = np.uint32(songs[index])
-        for edge in range(together.shape[1]):
-            if together[source, edge] == NONE:
-                break
-            mark = marks[np.uint32(together[source, edge])]
-            if mark:
-                strength = weights[index] * (strengths[source, edge, 0] + strengths[source, edge, 1])
-                if strength > evidence[mark]:
-                    evidence[mark], sources[mark] = strength, source
+def _unnamed(scores: Floats) -> tuple[Floats, Ints, Ints]:
+    """How far each reason matters beyond the least that counts, and the reasons that name no song."""
+    gains = np.zeros((len(scores) - 2, scores.shape[1]), np.float32)
+    reasons, because = np.zeros(scores.shape[1], np.int32), np.zeros(scores.shape[1], np.int32)
+    for place in range(len(reasons)):
+        for row in range(len(gains)):
+            gains[row, place] = scores[-1, place] - scores[row, place] - _MATTERS
+        reasons[place] = _TASTE_PROFILE if scores[-1, place] - scores[-2, place] > _MATTERS else _POPULAR
+        because[place] = NONE
+    return gains, reasons, because
 
-    reasons, because = np.zeros(len(listed), np.int32), np.zeros(len(listed), np.int32)
-    for place in range(len(listed)):
-        song, score = listed[place], scores[-1, place]
-        marks[song] = 0
-        # A reason that can name a song says more than the listener's taste as a whole.
-        reasons[place] = TASTE_PROFILE if score - scores[TASTE_PROFILE, place] > _MATTERS else POPULAR
-        because[place], lowest = NONE, score - _MATTERS
-        if evidence[place + 1] > 0 and scores[LISTENED_TOGETHER, place] < lowest:
-            reasons[place], because[place] = LISTENED_TOGETHER, sources[place + 1]
-            lowest = scores[LISTENED_TOGETHER, place]
-        if artists[song] != NONE and scores[SAME_ARTIST, place] < lowest:
-            heaviest = 0.0
-            for index in range(len(songs)):
-                if (
-                    artists[songs[index]] == artists[song]
-                    and songs[index] != song
-                    and weights[index] > heaviest
-                ):
-                    reasons[place], because[place] = SAME_ARTIST, songs[index]
-                    heaviest, lowest = weights[index], scores[SAME_ARTIST, place]
-        if scores[SOUNDS_LIKE, place] < lowest:
-            nearest, sound = _SOUNDS_ALIKE, sounds[song]
-            for source in songs:
-                cosine = dot(sounds, source, sound)
-                if source != song and cosine > nearest:
-                    reasons[place], because[place], nearest = SOUNDS_LIKE, source, cosine
-    return reasons, because
+
+@kernel
+def _prefer(gains: Floats, row: int, sources: Ints, reason: int, reasons: Ints, because: Ints) -> None:
+    """Take this reason where it names a song and beats the others so far. It then sets the mark to beat."""
+    for place in range(len(reasons)):
+        gain = gains[row, place]
+        if gain > 0 and sources[place] != NONE:
+            reasons[place], because[place] = reason, sources[place]
+            for other in range(len(gains)):
+                gains[other, place] -= gain

@@ -1,157 +1,116 @@
-"""Everything that ranking needs, as plain arrays that can be saved and memory-mapped."""
+"""Everything that ranking needs, as plain arrays that can be saved and memory-mapped.
+
+Songs that change after a build are patched in place, so ranking has no second path for them. A mapped
+snapshot is copy-on-write: only the patched pages stop being shared.
+"""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from segue.engine.arrays import map_arrays, padded, save_arrays
-from segue.engine.blend import SIGNALS, Blend
-from segue.engine.inputs import NO_SONGS, NONE, Floats, Ints, Mask, Pool, Songs
-from segue.engine.sound import Encoder
+from segue.engine.arrays import map_arrays, save_arrays
+from segue.engine.blend import Blend
+from segue.engine.inputs import Catalogue, Ints, Mask, Pool, Songs
+from segue.engine.recordings import SongFacts
+from segue.engine.signals.base import Signals
+from segue.engine.signals.factors import Factors
+from segue.engine.signals.groups import Albums, Artists
+from segue.engine.signals.members import Membership
+from segue.engine.signals.recipes import RECIPES, SIGNALS
+from segue.engine.signals.sound import Sound
+from segue.engine.study import GenreIndex
+
+_COLUMNS = {recipe.name: recipe.columns for recipe in RECIPES}
+STARTING_BLENDS = {recipe.name: Blend.of(recipe.weights()) for recipe in RECIPES}
 
 
-class Model(NamedTuple):
-    """What the signals are computed from. Neighbour lists have a fixed width and end with NONE."""
-
-    artists: Ints  # (songs,)
-    traits: Floats  # (songs, len(TRAITS)) the signals that are the same for every listener
-    audience: Floats  # (songs,) listeners
-    together: Ints  # (songs, k) co-listened songs
-    together_weights: Floats  # (songs, k, 2) regression weight and cosine
-    factors: Floats  # (songs, rank) a song's place among the listeners' tastes
-    sound: Floats  # (songs, width) unit vectors, or zero
-    alike: Ints  # (songs, k) nearest by sound, nearest first
-    alike_weights: Floats  # (songs, k) cosines
-    related: Ints  # (artists, k) co-listened artists
-    related_weights: Floats  # (artists, k, 2)
-    artist_starts: Ints  # (artists + 1,) where each artist begins in `artist_songs`
-    artist_songs: Ints  # by artist, most listeners first
-
-
-class GenreIndex(NamedTuple):
-    """What the study's strategies rank by."""
-
-    vectors: Floats  # (songs, labels) centred unit vectors, so that a dot product is Pearson's r
-    known: Mask  # (songs,)
-    alike: Ints  # (songs, 30)
-    alike_weights: Floats
-
-
-class Shelf(NamedTuple):
-    """Which songs may be listed."""
-
-    available: Mask  # (songs,) neither hidden nor deleted
-    played: Mask  # (songs,) by anyone
-    recordings: Ints  # (songs,) codes below the number of songs
-    by_popularity: Ints  # every row, most listeners first
-
-
-class Lender(NamedTuple):
-    """What a song that nobody has played borrows from its sound and its artist."""
-
-    from_sound: Floats  # (width + 1, rank) a linear map to factors, its intercept last
-    artist_factors: Floats  # (artists, rank) summed over each artist's played songs
-    artist_totals: Floats  # (artists, 2) played songs, and listeners
+@dataclass
+class _Former:
+    sound: np.ndarray
+    factors: np.ndarray
+    artists: np.ndarray
 
 
 @dataclass
 class Snapshot:
-    model: Model
+    signals: Signals
     genres: GenreIndex
-    shelf: Shelf
-    lender: Lender
-    blend: Blend
-    encoders: dict[str, Encoder]  # by space, in the order of their columns in `model.sound`
-    quality: dict[str, float] | None = None  # NDCG@20 on held-out plays, beside `popular`
-    # Songs that came in bulk since the build, and are in no list of neighbours by sound.
-    unlinked: Ints = field(default_factory=NO_SONGS.copy)
+    few_listeners: bool
+    blends: dict[str, Blend] = field(default_factory=STARTING_BLENDS.copy)  # by recipe
+    quality: dict[str, Any] | None = None  # NDCG@20 on held-out plays, beside simple rules
 
     def __post_init__(self) -> None:
-        # Scratch space. Every kernel leaves these zero, so none pays for the size of the catalogue.
-        self.song_marks: Ints = np.zeros(len(self.model.artists), np.int32)
-        self.artist_marks: Ints = np.zeros(len(self.model.related), np.int32)
+        self.sound, self.factors = self.signals.of(Sound), self.signals.of(Factors)
+        self.artists, self.albums = self.signals.of(Artists), self.signals.of(Albums)
+        self.marks = np.zeros(0, np.int32)
+        self._make_marks()
         self.everything = self.pool()
+
+    @property
+    def songs(self) -> SongFacts:
+        return self.signals.songs
+
+    shelf = songs
+
+    @property
+    def model(self) -> "_Former":
+        return _Former(self.sound.vectors, self.factors.vectors, self.artists.of_song[:, 0])
 
     def pool(self, *, songs: Songs = "all", only: Mask | None = None) -> Pool:
         """The available songs, narrowed. This reads the whole catalogue, so keep the result."""
-        allowed = self.shelf.available.copy()
-        if songs != "all":
-            allowed &= self.shelf.played == (songs == "played")
-        if only is not None:
-            allowed &= only
-        order = self.shelf.by_popularity
-        return Pool(allowed, order[allowed[order]])
+        return self.songs.pool(songs, only)
 
     def narrowed(self, pool: Pool, songs: Ints) -> Pool:
-        """Those of these distinct songs that are in the pool."""
-        songs = np.sort(songs[pool.allowed[songs]])
-        allowed = np.zeros(len(pool.allowed), np.bool_)
-        allowed[songs] = True
-        return Pool(allowed, songs[np.argsort(-self.model.audience[songs], kind="stable")])
+        """Those of these songs that are in the pool."""
+        return self.songs.narrowed(pool, songs)
 
-    def enlarged(self, *, songs: int, artists: int) -> "Snapshot":
-        """A copy with blank rows for that many more songs and artists."""
-        model, genres, shelf, lender = self.model, self.genres, self.shelf, self.lender
-        added = np.arange(len(model.artists), len(model.artists) + songs, dtype=np.int32)
-        return replace(
-            self,
-            model=Model(
-                artists=padded(model.artists, songs, NONE),
-                traits=padded(model.traits, songs),
-                audience=padded(model.audience, songs),
-                together=padded(model.together, songs, NONE),
-                together_weights=padded(model.together_weights, songs),
-                factors=padded(model.factors, songs),
-                sound=padded(model.sound, songs),
-                alike=padded(model.alike, songs, NONE),
-                alike_weights=padded(model.alike_weights, songs),
-                related=padded(model.related, artists, NONE),
-                related_weights=padded(model.related_weights, artists),
-                artist_starts=padded(model.artist_starts, artists, model.artist_starts[-1]),
-                artist_songs=model.artist_songs,
-            ),
-            genres=GenreIndex(
-                vectors=padded(genres.vectors, songs),
-                known=padded(genres.known, songs),
-                alike=padded(genres.alike, songs, NONE),
-                alike_weights=padded(genres.alike_weights, songs),
-            ),
-            shelf=Shelf(
-                available=padded(shelf.available, songs),
-                played=padded(shelf.played, songs),
-                recordings=np.concatenate((shelf.recordings, added)),
-                by_popularity=np.concatenate((shelf.by_popularity, added)),
-            ),
-            lender=lender._replace(
-                artist_factors=padded(lender.artist_factors, artists),
-                artist_totals=padded(lender.artist_totals, artists),
-            ),
-        )
+    def grow(self, songs: int) -> None:
+        """Add blank rows for that many more songs. Pools made before are void."""
+        self.signals.songs, self.genres = self.songs.grown(songs), self.genres.grown(songs)
+        for signal in self.signals.values():
+            signal.grow(songs)
+        self._make_marks()
+        self.everything = self.pool()
+
+    def update(self, rows: Ints, changed: Catalogue) -> None:
+        """Give these rows the descriptions in `changed`, whose newest songs come last. It voids all pools."""
+        if (needed := int(rows.max()) + 1) > len(self.songs.audience):
+            self.grow(needed * 3 // 2 - len(self.songs.audience))
+        recordings = np.zeros(len(rows), np.int64) if changed.recordings is None else changed.recordings
+        self.signals.songs, freed = self.songs.regrouped(rows, recordings)
+        for signal in self.signals.values():
+            signal.update(rows, changed)
+            if isinstance(signal, Membership) and len(freed):
+                signal.refile(freed)
+        if changed.genres is not None:
+            self.genres = self.genres.updated(rows, changed.genres)
+        self._make_marks()
+
+    def _make_marks(self) -> None:
+        """Scratch space. Every kernel leaves it zero, so none pays for the size of the catalogue."""
+        needed = max(len(self.songs.audience), *(signal.marks_needed for signal in self.signals.values()))
+        if needed > len(self.marks):
+            self.marks = np.zeros(needed, np.int32)
 
     def save(self, folder: Path) -> None:
-        parts: dict[str, Any] = {name: getattr(self, name) for name in _PARTS}
-        parts |= {f"encoder{number}": encoder for number, encoder in enumerate(self.encoders.values())}
-        for name, part in parts.items():
+        for signal in self.signals.values():
+            signal.save(folder)
+        for name, part in {"songs": self.songs, "genres": self.genres, **self.blends}.items():
             save_arrays(folder, name, part)
-        facts = {"spaces": list(self.encoders), "quality": self.quality, "signals": SIGNALS}
+        facts = {"columns": _COLUMNS, "few_listeners": self.few_listeners, "quality": self.quality}
         (folder / "snapshot.json").write_text(json.dumps(facts))
 
     @classmethod
     def load(cls, folder: Path) -> "Snapshot":
         facts = json.loads((folder / "snapshot.json").read_text())
-        if facts["signals"] != list(SIGNALS):
+        if facts.pop("columns", None) != _COLUMNS:
             raise ValueError("This snapshot was built by a version of Segue with other signals.")
-        return cls(
-            **{name: map_arrays(folder, name, kind) for name, kind in _PARTS.items()},
-            encoders={
-                space: map_arrays(folder, f"encoder{number}", Encoder)
-                for number, space in enumerate(facts["spaces"])
-            },
-            quality=facts["quality"],
-        )
-
-
-_PARTS = {"model": Model, "genres": GenreIndex, "shelf": Shelf, "lender": Lender, "blend": Blend}
+        signals = Signals(SIGNALS)
+        signals.songs = map_arrays(folder, "songs", SongFacts)
+        for signal in signals.values():
+            signal.load(folder)
+        blends = {name: map_arrays(folder, name, Blend) for name in _COLUMNS}
+        return cls(signals, map_arrays(folder, "genres", GenreIndex), blends=blends, **facts)

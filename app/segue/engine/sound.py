@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from segue.engine.inputs import Floats, Vectors
+from segue.engine.inputs import Catalogue, Floats, Vectors
+from segue.engine.settings import SETTINGS
+from segue.engine.vectors import unit as unit
 
 GENRE_SPACE = "genre probabilities"  # stands in for an embedding where a song has nothing else
 UNRELATED = 1e-6  # the cosine of songs that share no space
-ANY_COSINE = -2.0
-_GENRES_BESIDE_EMBEDDING = 0.4
-_MAX_DIMENSIONS = 128
+
 _SAMPLE = 50_000
 _WILD = 100
 _BLOCK = 20_000
@@ -25,15 +25,17 @@ class Encoder(NamedTuple):
     projection: NDArray[np.float64]  # (dimensions, kept)
 
 
-def unit(vectors: NDArray[np.floating]) -> Floats:
-    """Scale each vector to length 1. Those that are zero but for rounding become zero."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return np.asarray(vectors / np.where(lengths > 1e-6, lengths, np.inf), np.float32)
-
-
-def pearson_form(vectors: Floats) -> Floats:
-    """Vectors whose dot products are the Pearson correlations of these; a constant one gives 0."""
-    return unit(vectors - vectors.sum(axis=-1, keepdims=True) / max(vectors.shape[-1], 1))
+def sound_spaces(catalogue: Catalogue) -> dict[str, Vectors]:
+    """The embeddings, joined by the genre probabilities if some song has only those."""
+    spaces = {name: space for name, space in sorted(catalogue.spaces.items()) if space.values.any()}
+    if catalogue.genres is not None:
+        embedded = np.zeros(catalogue.size, np.bool_)
+        for rows, values in spaces.values():
+            embedded[rows] |= values.any(axis=1)
+        known = np.flatnonzero(catalogue.genres.any(axis=1)).astype(np.int32)
+        if not embedded[known].all():
+            spaces[GENRE_SPACE] = Vectors(known, catalogue.genres[known])
+    return spaces
 
 
 def fit_encoder(values: Floats) -> Encoder:
@@ -48,8 +50,8 @@ def fit_encoder(values: Floats) -> Encoder:
     mean, spread = sample.mean(axis=0), sample.std(axis=0)
     spread = np.maximum(spread, 0.1 * spread.mean())  # an almost constant dimension is only noise
     standard = (sample - mean) / spread
-    components = np.linalg.eigh(standard.T @ standard).eigenvectors[:, ::-1][:, :_MAX_DIMENSIONS]
-    return Encoder(mean, components / spread[:, None])
+    components = np.linalg.eigh(standard.T @ standard).eigenvectors[:, ::-1]
+    return Encoder(mean, components[:, : SETTINGS.content.sound_dimensions] / spread[:, None])
 
 
 def plain_encoder(dimensions: int) -> Encoder:
@@ -67,7 +69,7 @@ def encode(encoders: dict[str, Encoder], spaces: dict[str, Vectors], songs: int)
     for name, (mean, projection) in encoders.items():
         stop = start + projection.shape[1]
         if name in spaces and spaces[name].values.shape[1] == len(mean):
-            weight = _GENRES_BESIDE_EMBEDDING if name == GENRE_SPACE else 1
+            weight = SETTINGS.content.genres_beside_embedding if name == GENRE_SPACE else 1
             for first in range(0, len(spaces[name].songs), _BLOCK):
                 block = slice(first, first + _BLOCK)
                 rows, values = spaces[name].songs[block], spaces[name].values[block]

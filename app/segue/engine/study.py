@@ -1,10 +1,44 @@
 """The study's scores, by Pearson correlation of genre vectors."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from segue.engine.inputs import NONE, Floats, Ints
-from segue.engine.orders import UNSCORED, cosines
-from segue.engine.snapshot import GenreIndex
+from segue.engine.arrays import padded
+from segue.engine.inputs import NONE, Floats, Ints, Mask
+from segue.engine.nearest import nearest
+from segue.engine.relinking import replace_vectors
+from segue.engine.settings import SETTINGS
+from segue.engine.vectors import UNSCORED, cosines, pearson_form
+
+
+class GenreIndex(NamedTuple):
+    """What the study's strategies rank by."""
+
+    vectors: Floats  # (songs, labels) centred unit vectors, so that a dot product is Pearson's r
+    known: Mask  # (songs,)
+    alike: Ints  # (songs, 30)
+    alike_weights: Floats
+
+    @classmethod
+    def of(cls, genres: Floats) -> "GenreIndex":
+        vectors = pearson_form(genres)
+        neighbours = nearest(vectors, SETTINGS.content.study_neighbours, above=UNSCORED)
+        return cls(vectors, np.asarray(genres.any(axis=1)), *neighbours)
+
+    def grown(self, songs: int) -> "GenreIndex":
+        blanks = 0, 0, NONE, 0
+        return GenreIndex(*(padded(array, songs, blank) for array, blank in zip(self, blanks, strict=True)))
+
+    def updated(self, rows: Ints, genres: Floats) -> "GenreIndex":
+        vectors = (
+            self.vectors
+            if self.vectors.shape[1]
+            else np.zeros((len(self.known), genres.shape[1]), np.float32)
+        )
+        self.known[rows] = genres.any(axis=1)
+        replace_vectors(vectors, self.alike, self.alike_weights, rows, pearson_form(genres), UNSCORED)
+        return self._replace(vectors=vectors)
 
 
 def profile_scores(genres: GenreIndex, profile: Floats) -> Floats:

@@ -1,12 +1,11 @@
 """The study's protocol on its own folds, against figures worked out independently of this code."""
 
-import numpy as np
 import pytest
 
 from benchmarks.study import study_folds
 from segue.admin.evaluation.protocols import evaluate_study
 from segue.admin.evaluation.strategies import fit_strategies
-from segue.engine.inputs import NONE, Catalogue
+from segue.engine.inputs import Catalogue
 
 F1_AT_5_10_20 = {
     ("random", "kept"): [0.020, 0.037, 0.069],
@@ -20,7 +19,7 @@ def test_the_baselines_score_as_expected(shared_data):
     folds = study_folds(shared_data / "thesis" / "ratings.csv")
 
     def fit(split):
-        rankers = fit_strategies(split, catalogue=Catalogue(np.full(split.shape[1], NONE, np.int32)))
+        rankers = fit_strategies(split, catalogue=Catalogue(split.shape[1]))
         return {name: rankers[name] for name in ("popular", "random")}
 
     report = evaluate_study(folds, fit, rate=lambda split: split.held_out)

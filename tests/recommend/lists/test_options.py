@@ -121,7 +121,7 @@ def test_playlists_keep_names_as_text(sqlite_service):
     service.add_song("#a/1", artist="Line\nBreak", title="x\r\n/etc/passwd", duration_s=61.4, mbid=mbid)
     service.add_song("b")
     m3u8 = service.get(U0, params={"format": "m3u8", "n": 1})
-    assert m3u8.text.splitlines() == [
+    assert [line.partition("?signature=")[0] for line in m3u8.text.splitlines()] == [
         "#EXTM3U",
         "#PLAYLIST:For u0",
         "#EXTINF:61,Line Break - x /etc/passwd",

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,14 +14,17 @@ from segue.audio.model import GenreModel, read_model_info
 from segue.core.errors import Invalid
 from segue.core.settings import get_settings
 from segue.core.values import SKIP_UNDER_MS
-from segue.engine.inputs import Catalogue, Floats, Ints, Vectors
+from segue.engine.inputs import Catalogue, Floats, Ints, Links, Vectors
 from segue.formats.tabular.batches import Batch, TableError, collect
 from segue.formats.tabular.plays import read_plays
 from segue.formats.tabular.songs import locate_audio, read_songs
-from segue.library.songs.matching import recording_key
+from segue.library.songs.artists import album_id
+from segue.library.songs.credits import credited_names
+from segue.library.songs.identity import Identity
+from segue.library.songs.matching import digest, label_key
 from segue.library.songs.own_vectors import pack_genres
+from segue.library.songs.recordings import sort_into_recordings
 from segue.library.songs.vectors import unpack
-from segue.recommend.lists.identities import artist_codes, artist_digests, digests, recording_codes
 
 Note = Callable[[str], None]
 
@@ -34,6 +38,10 @@ class Dataset:
     test: pl.DataFrame | None
     shape: tuple[int, int]
     """How many listeners and songs the files name between them."""
+    users: pl.Series
+    """Their ids, by row."""
+    songs: pl.DataFrame
+    """The `id`, `artist` and `title` of each row."""
 
 
 def load_dataset(plays: Path, *, test: Path | None = None, songs: Path | None = None, note: Note) -> Dataset:
@@ -56,7 +64,16 @@ def load_dataset(plays: Path, *, test: Path | None = None, songs: Path | None = 
     table = song_ids.to_frame("id").join(table, "id", "left", maintain_order="left")
     numbered = [_number(log, user_ids, song_ids) for log in logs]
     catalogue = _catalogue(table, songs or plays, labels, note)
-    return Dataset(catalogue, numbered[0], numbered[1] if test else None, (len(user_ids), len(song_ids)))
+    shown = table.select(
+        "id",
+        *(
+            pl.col(name) if name in table else pl.lit(None, pl.String).alias(name)
+            for name in ("artist", "title")
+        ),
+    )
+    return Dataset(
+        catalogue, numbered[0], numbered[1] if test else None, (len(user_ids), len(song_ids)), user_ids, shown
+    )
 
 
 def _read(path: Path, reader: Iterable[Batch], note: Note) -> pl.DataFrame:
@@ -78,7 +95,7 @@ def _read(path: Path, reader: Iterable[Batch], note: Note) -> pl.DataFrame:
 
 def _number(log: pl.DataFrame, user_ids: pl.Series, song_ids: pl.Series) -> pl.DataFrame:
     """A log as `splits` describes it. As in the service, a repeated listen counts once."""
-    skipped = (pl.col("ms_played") < SKIP_UNDER_MS).fill_null(False)
+    skipped = (pl.col("skipped") | (pl.col("ms_played") < SKIP_UNDER_MS)).fill_null(False)
     numbered = log.select(
         pl.col("user").cast(pl.Enum(user_ids)).to_physical().cast(pl.Int32),
         pl.col("song").cast(pl.Enum(song_ids)).to_physical().cast(pl.Int32),
@@ -113,16 +130,37 @@ def _catalogue(table: pl.DataFrame, source: Path, labels: Sequence[str], note: N
             genres[row] = unpack(pack_genres(json.loads(given), labels))
         except Invalid as error:
             raise Invalid(f"The song {table['id'][int(row)]!r}: {error}") from error
-    absent = pl.repeat(None, len(table), eager=True)
-    artists, titles, mbids = (
-        table.get_column(name, default=absent).to_list() for name in ("artist", "title", "mbid")
-    )
+    return replace(_named(table), spaces=spaces, genres=genres if genres.any() else None)
+
+
+def _named(table: pl.DataFrame) -> Catalogue:
+    """Credits, albums, tags, years and recordings, by the rules that the service follows."""
+    blank: dict[str, Any] = {"album": None, "album_artist": None}
+    songs = [blank | song for song in table.drop("embedding", "genres", strict=False).iter_rows(named=True)]
+    known = {artist for song in songs for artist in credited_names(song, {}, ())}
+    tags = [
+        {digest(label_key(name)): name for field in ("tags", "genre_tags") for name in song.get(field) or ()}
+        for song in songs
+    ]
+    recordings = np.zeros(len(songs), np.int64)
+    rows = {song["id"]: row for row, song in enumerate(songs)}
+    named = {song["id"]: Identity.of(song, {}) for song in songs if song.get("title") or song.get("mbid")}
+    for number, copies in enumerate(sort_into_recordings(named), 1):
+        recordings[[rows[song] for song in copies]] = number
     return Catalogue(
-        artists=artist_codes(artist_digests(artists))[0],
-        spaces=spaces,
-        genres=genres if genres.any() else None,
-        recordings=recording_codes(digests(map(recording_key, artists, titles)), digests(mbids)),
+        size=len(songs),
+        artists=_links(credited_names(song, {}, known) for song in songs),
+        albums=_links(filter(None, [album_id(song, {})]) for song in songs),
+        tags=_links(tags),
+        tag_names={tag: name for own in tags for tag, name in own.items()},
+        years=np.array([int(str(song.get("released") or 0)[:4]) for song in songs], np.int32),
+        recordings=recordings,
     )
+
+
+def _links(ids: Iterable[Iterable[int]]) -> Links:
+    pairs = np.array([(row, id_) for row, own in enumerate(ids) for id_ in own], np.int64).reshape(-1, 2)
+    return Links(pairs[:, 0].astype(np.int32), pairs[:, 1].copy())
 
 
 def _listen(files: list[Path], note: Note) -> tuple[Floats, Floats]:

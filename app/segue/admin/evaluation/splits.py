@@ -11,6 +11,8 @@ import polars as pl
 from scipy import sparse
 
 from segue.core.errors import Invalid
+from segue.engine.inputs import Listens
+from segue.engine.log import Log
 
 PAIR = ["user", "song"]
 
@@ -31,6 +33,19 @@ class Split:
     def held_out(self) -> sparse.csr_array:
         """Test plays of songs that are new to the listener: the others could not be recommended."""
         return count_plays(self.test.join(self.train.filter(pl.col("plays") > 0), PAIR, "anti"), self.shape)
+
+
+def engine_log(log: pl.DataFrame, shape: tuple[int, int]) -> Log:
+    """Its keys are the frame's `user` numbers."""
+    timed = log.filter(pl.col("at") != 0)
+    listens = Listens(
+        *(column.to_numpy().copy() for column in (timed["song"], timed["at"], timed["plays"] == 0))
+    )
+    return Log.of(
+        count_plays(log, shape),
+        timed["user"].to_numpy(),
+        listens._replace(songs=listens.songs.astype(np.int32)),
+    )
 
 
 def count_plays(log: pl.DataFrame, shape: tuple[int, int]) -> sparse.csr_array:

@@ -2,23 +2,21 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import get_args
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from segue.admin.evaluation.protocols import Ranker, Request
-from segue.admin.evaluation.splits import PAIR, Split
+from segue.admin.evaluation.splits import Split, engine_log
 from segue.engine.build import build
 from segue.engine.eda import METHODS, fit_profiles
-from segue.engine.inputs import NONE, Catalogue, History, Ints, Query, Strategy
+from segue.engine.inputs import NONE, Catalogue, Ints, Query, Strategy
+from segue.engine.log import Log
 from segue.engine.ranking import recommend
 from segue.engine.ratings import rate_matrix
-from segue.engine.sessions import SESSIONS_BELOW, sessions_of
 from segue.engine.snapshot import Snapshot
 
-STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+STRATEGIES: tuple[Strategy, ...] = ("hybrid", "eda-permutation", "eda-umda", "content", "popular")
 _EDA_METHODS = {f"eda-{method}": method for method in METHODS}
 _NEED_GENRES = (*_EDA_METHODS, "content")
 
@@ -30,16 +28,10 @@ def usable_strategies(catalogue: Catalogue) -> list[Strategy]:
 
 def fit_strategies(split: Split, *, catalogue: Catalogue, seed: int = 0) -> dict[str, Ranker]:
     """Every usable strategy, and `random`."""
-    plays = split.heard[np.flatnonzero(np.diff(split.heard.indptr))]
-    sessions = None
-    if plays.shape[0] < SESSIONS_BELOW:
-        listens = split.train.filter(pl.col("plays") > 0, pl.col("at") != 0)
-        listeners, songs, at = (listens[name].to_numpy() for name in (*PAIR, "at"))
-        sessions = sessions_of(listeners, songs, at, split.shape[1])
-    snapshot = build(catalogue, plays, sessions=sessions, seed=seed)
-    histories = _Histories(split)
+    log = engine_log(split.train, split.shape)
+    snapshot = build(catalogue, log, seed=seed)
     rankers: dict[str, Ranker] = {
-        name: partial(_rank, snapshot, catalogue, split.heard, histories, name)
+        name: partial(_rank, snapshot, catalogue, split.heard, log, name)
         for name in usable_strategies(catalogue)
     }
     # Seeded by the split too, or every fold would draw the same songs.
@@ -47,27 +39,11 @@ def fit_strategies(split: Split, *, catalogue: Catalogue, seed: int = 0) -> dict
     return rankers | {"random": partial(rank_at_random, split.heard, rng)}
 
 
-class _Histories:
-    def __init__(self, split: Split) -> None:
-        pairs = split.train.group_by(PAIR).agg(
-            pl.col("plays", "skips").sum(), pl.col("at").filter(pl.col("plays") > 0).max().fill_null(0)
-        )
-        self._columns = {column.name: column.to_numpy() for column in pairs.sort(PAIR)}
-        self._starts = np.searchsorted(self._columns["user"], np.arange(split.shape[0] + 1))
-
-    def __getitem__(self, listener: int) -> History:
-        own = {
-            name: column[slice(*self._starts[listener : listener + 2])]
-            for name, column in self._columns.items()
-        }
-        return History.of(own["song"], own["plays"], skips=own["skips"], played_at=own["at"])
-
-
 def _rank(
     snapshot: Snapshot,
     catalogue: Catalogue,
     heard: sparse.csr_array,
-    histories: _Histories,
+    log: Log,
     strategy: Strategy,
     request: Request,
 ) -> Ints:
@@ -87,7 +63,7 @@ def _rank(
 
     ranked = np.full((len(request.listeners), request.n), NONE, np.int32)
     for row, listener, own_query in zip(ranked, request.listeners, queries, strict=True):
-        songs = recommend(snapshot, histories[listener], own_query).songs
+        songs = recommend(snapshot, log.history_of(listener), own_query).songs
         row[: len(songs)] = songs
     return ranked
 

@@ -1,14 +1,19 @@
 """A listener's plays, which the database joins into one text: NumPy parses it far faster than rows."""
 
+import time
+from collections.abc import Iterable
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import (
+    BigInteger,
     ColumnElement,
     Connection,
     Dialect,
+    Integer,
+    Select,
     Text,
     bindparam,
     case,
@@ -18,7 +23,9 @@ from sqlalchemy import (
     select,
 )
 
-from segue.db.tables import plays, state, users
+from segue.core.units import DAY_S
+from segue.db.driver import rows_from_driver
+from segue.db.tables import listens, plays, state, users
 
 Numbers = NDArray[np.int64]
 
@@ -47,13 +54,14 @@ _NOT_KEPT = _Kept(-1, -1, NO_HISTORY)
 _kept: dict[str | None, _Kept] = {}
 
 
+_kept_listens: dict[tuple[int | None, int], tuple[Numbers, Numbers]] = {}
+
+
 def read_listener(db: Connection, user: str | None) -> Reading:
     """In one query, a listener's history and whether this server's songs are up to date."""
     kept = _kept.get(user, _NOT_KEPT)
     known = {"user": user, "key": kept.user_key, "revision": kept.revision}
-    sql, positions = _statement(db.dialect)
-    parameters = tuple(known[name] for name in positions) if positions else known
-    snapshot, songs_revision, key, revision, rules, text = _one_row(db, sql, parameters)
+    snapshot, songs_revision, key, revision, rules, text = _one_row(db, _totals_statement(db.dialect), known)
     if (key, revision) == kept[:2]:
         return Reading(snapshot, songs_revision, key, kept.history, rules)
     history = np.fromstring(text or "", np.int64, sep=" ").reshape(len(HISTORY), -1)
@@ -65,32 +73,66 @@ def read_listener(db: Connection, user: str | None) -> Reading:
     return Reading(snapshot, songs_revision, key, history, rules)
 
 
-def _one_row(db: Connection, sql: str, parameters: Any) -> Any:
-    """Straight from the driver. A failure is tried again through SQLAlchemy, which knows what it means."""
-    driver: Any = db.connection.driver_connection
-    try:
-        return driver.execute(sql, parameters).fetchall()[0]
-    except db.dialect.loaded_dbapi.Error:
-        return db.exec_driver_sql(sql, parameters).one()
+def read_listens(db: Connection, listener: Reading, count: int) -> Numbers:
+    """Rows of song keys, times and whether skipped, for the listener's latest listens, oldest first."""
+    if not listener.history.shape[1]:
+        return np.empty((3, 0), np.int64)
+    # A long history is the same array for as long as it stands, and its listens stand with it.
+    history, found = _kept_listens.get((listener.user_key, count), (None, NO_HISTORY))
+    if history is listener.history:
+        return found
+    # A phone whose clock runs years ahead must not leave one song the latest for those years.
+    wanted = {"key": listener.user_key, "until": time.time() + DAY_S, "count": count}
+    [text] = _one_row(db, _listens_statement(db.dialect), wanted)
+    keys, song_keys, at_ms, skipped = np.fromstring(text or "", np.int64, sep=" ").reshape(4, -1)
+    found = np.stack((song_keys, at_ms // 1000, skipped)).take(np.lexsort((keys, at_ms)), axis=1)
+    if listener.history.shape[1] > KEPT_FROM:
+        if len(_kept_listens) >= KEPT_LISTENERS:
+            _kept_listens.clear()
+        _kept_listens[listener.user_key, count] = listener.history, found
+    return found
+
+
+_Statement = tuple[str, list[str] | None]
+
+
+def _one_row(db: Connection, statement: _Statement, values: dict[str, Any]) -> Any:
+    sql, positions = statement
+    return rows_from_driver(db, sql, tuple(values[name] for name in positions) if positions else values)[0]
+
+
+def _joined(columns: Iterable[ColumnElement[int]]) -> ColumnElement[str]:
+    texts: list[ColumnElement[str]] = [func.aggregate_strings(cast(column, Text), " ") for column in columns]
+    return reduce(lambda before, text: before + literal_column("' '", Text) + text, texts)
+
+
+def _compiled(query: Select[*tuple[Any, ...]], dialect: Dialect) -> _Statement:
+    """Once: SQLAlchemy's work on a statement costs more than SQLite's."""
+    compiled = query.compile(dialect=dialect, compile_kwargs={"render_postcompile": True})
+    return compiled.string, compiled.positiontup
 
 
 @cache
-def _statement(dialect: Dialect) -> tuple[str, list[str] | None]:
-    """Compiled once: SQLAlchemy's work on a statement costs more than SQLite's."""
-    texts: list[ColumnElement[str]] = [func.aggregate_strings(cast(column, Text), " ") for column in HISTORY]
-    joined = reduce(lambda before, text: before + literal_column("' '", Text) + text, texts)
-    history = select(joined).where(plays.c.user_key == users.c.key).scalar_subquery()
+def _totals_statement(dialect: Dialect) -> _Statement:
+    history = select(_joined(HISTORY)).where(plays.c.user_key == users.c.key).scalar_subquery()
     moved = (users.c.key != bindparam("key")) | (users.c.revision != bindparam("revision"))
     query = select(
-        state.c.snapshot,
-        state.c.songs_revision,
-        users.c.key,
-        users.c.revision,
-        users.c.rules,
-        case((moved, history)),
+        *state.c["snapshot", "songs_revision"], *users.c["key", "revision", "rules"], case((moved, history))
     )
     query = query.outerjoin_from(state, users, users.c.id == bindparam("user"))
-    compiled = query.params(key=0, revision=0, user="").compile(
-        dialect=dialect, compile_kwargs={"render_postcompile": True}
+    return _compiled(query.params(key=0, revision=0, user=""), dialect)
+
+
+@cache
+def _listens_statement(dialect: Dialect) -> _Statement:
+    at_ms = cast(listens.c.at * literal_column("1000"), BigInteger)
+    latest = (
+        select(listens.c.key, listens.c.song_key, at_ms.label("at_ms"), cast(listens.c.skipped, Integer))
+        .where(listens.c.user_key == bindparam("key"), listens.c.at <= bindparam("until"))
+        .where(listens.c.song_key.is_not(None))
+        .order_by(listens.c.at.desc())
+        .limit(bindparam("count"))
+        .offset(literal_column("0"))
+        .subquery()
     )
-    return compiled.string, compiled.positiontup
+    return _compiled(select(_joined(latest.c)).params(key=0, until=0.0, count=0), dialect)

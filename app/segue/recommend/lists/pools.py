@@ -20,8 +20,8 @@ from segue.recommend.lists.serving_index import ServingIndex
 
 CACHE_BYTES = 128 * MEGABYTE
 MOST_POOLS = 2000
-# A pool holds a flag and a row for each song.
-BYTES_PER_SONG = 5
+# A pool holds two flags and a row for each song.
+BYTES_PER_SONG = 6
 SONGS_PER_SEED = 20
 
 
@@ -37,7 +37,7 @@ def pool_for(
     """`only` narrows it to the songs with these keys. `rules` are the listener's, as they are stored."""
     listing, filters = index.listing, options.in_force
     if (now := time.time()) >= listing.steady_until:
-        listing.follow_dates(index.snapshot.shelf.available, now)
+        listing.follow_dates(index.snapshot.songs.available, now)
         index.pools.clear()
     if rules:
         filters += _rules_in_force(rules, time.localtime().tm_mon)
@@ -66,19 +66,18 @@ def check_genres(index: ServingIndex, field: str, genres: Collection[str]) -> No
             )
 
 
-def seed_rows(
+def seed_groups(
     index: ServingIndex, db: Connection, artists: list[str], albums: list[str]
-) -> tuple[Ints, list[str]]:
-    """The most played songs of each artist and album, and the ids or names that have none."""
-    rows, unknown, scope = [NO_SONGS], [], Scope(db, index.listing, NO_SONGS)
+) -> tuple[tuple[Ints, ...], list[str]]:
+    """The most played recordings of each artist and album, and the ids or names that have none."""
+    groups, unknown, scope, songs = [], [], Scope(db, index.listing, NO_SONGS), index.snapshot.songs
     for pick, names in ((any_artist, artists), (any_album, albums)):
         for name in names:
-            theirs = np.flatnonzero(pick(scope, [name]) & index.snapshot.shelf.available).astype(np.int32)
-            rows.append(
-                theirs[np.argsort(-index.snapshot.model.audience[theirs], kind="stable")[:SONGS_PER_SEED]]
-            )
-            unknown += [] if len(theirs) else [name]
-    return np.unique(np.concatenate(rows)), unknown
+            if len(theirs := np.unique(songs.recordings[pick(scope, [name]) & songs.available])):
+                groups.append(theirs[np.argsort(-songs.audience[theirs], kind="stable")[:SONGS_PER_SEED]])
+            else:
+                unknown.append(name)
+    return tuple(groups), unknown
 
 
 @lru_cache(maxsize=MOST_POOLS)

@@ -6,24 +6,28 @@ from typing import Any
 import numpy as np
 from more_itertools import sliced
 from scipy import sparse
-from sqlalchemy import Column, Connection, select, update
+from sqlalchemy import BigInteger, Column, Connection, Integer, cast, select, update
 
 from segue.db.integers import read_integers
 from segue.db.tables import listens, plays, songs, state, users
 from segue.db.transactions import reading
-from segue.engine.inputs import NONE, Ints
+from segue.engine import build
+from segue.engine.inputs import NONE, Ints, Listens
+from segue.engine.log import Log
 from segue.engine.ratings import LIKED
-from segue.engine.sessions import SESSIONS_BELOW, sessions_of
+from segue.engine.settings import SETTINGS
 from segue.engine.stopwatch import Stopwatch
 from segue.jobs.running import Job
 from segue.library.songs.vectors import genre_space
 from segue.recommend.lists import store
 from segue.recommend.lists.catalogue import read_songs
-from segue.recommend.lists.serving_index import ServingIndex
+from segue.recommend.lists.serving_index import ServingIndex, has_row
+from segue.recommend.lists.trending import last_listen
 
 IDS_PER_READ = 50_000
 LISTENERS_PER_READ = 2000
-STEPS = 9
+LISTENS_PER_READ = 200_000
+STEPS = build.STEPS + 3
 
 
 def rebuild_snapshot(job: Job) -> dict[str, Any]:
@@ -33,21 +37,35 @@ def rebuild_snapshot(job: Job) -> dict[str, Any]:
         # Read first: servers take in again whatever changes from here on.
         revision = db.execute(select(state.c.songs_revision)).scalar_one()
         labels = space.labels if (space := genre_space(db)) else []
-        keys = _keys_by_id(db, songs.c.key, songs.c.id, ~songs.c.deleted)
+        keys = _keys_by_id(db, songs.c.key, songs.c.id, has_row)
+        deleted = np.intersect1d(keys, db.scalars(select(songs.c.key).where(songs.c.deleted)).all())
         catalogue = read_songs(db, keys, labels)
     with stopwatch("plays"), reading() as db:
-        columns = _places(keys)
+        columns, last = _places(keys), last_listen(db)
         listeners = _keys_by_id(db, users.c.key, users.c.id)
         liked = _read_plays(db, listeners, columns, len(keys))
-        few = liked.shape[0] < SESSIONS_BELOW
-        sessions = _read_sessions(db, listeners, columns, len(keys)) if few else None
+        log = Log.of(
+            liked, *_read_listens(db, _places(listeners), columns, last), np.array(listeners, np.int64)
+        )
+        del liked
 
     index = ServingIndex.build(
-        catalogue, liked, labels=labels, revision=revision, sessions=sessions, stopwatch=stopwatch
+        catalogue,
+        log,
+        labels=labels,
+        revision=revision,
+        deleted=deleted.astype(np.int64).tolist(),
+        last_listen=last,
+        stopwatch=stopwatch,
     )
     with stopwatch("saving"):
         name = store.upload(index, job.id)
-    info = {"name": name, "built_at": time.time(), "songs": len(keys), "listeners": liked.shape[0]}
+    info = {
+        "name": name,
+        "built_at": time.time(),
+        "songs": len(keys) - len(deleted),
+        "listeners": len(log.keys),
+    }
     info |= {"held_out": index.snapshot.quality, "seconds": stopwatch.seconds}
     with job.chunk() as db:
         current = db.scalar(select(state.c.snapshot))
@@ -77,7 +95,7 @@ def _places(keys: list[int]) -> Ints:
 
 
 def _read_plays(db: Connection, listeners: list[int], columns: Ints, song_count: int) -> sparse.csr_array:
-    """Play counts, with a row for each listener who has any. A like counts as a play; a dislike, as none."""
+    """Play counts, listeners x songs. A like counts as a play; a dislike, as none."""
     rows = _places(listeners)
     positive = (plays.c.rating >= LIKED) | ((plays.c.rating == 0) & (plays.c.plays > 0))
     query = select(*plays.c["user_key", "song_key", "plays"]).where(positive)
@@ -90,20 +108,28 @@ def _read_plays(db: Connection, listeners: list[int], columns: Ints, song_count:
         parts.append(part[:, (part != NONE).all(axis=0)].astype(np.int32))
     row, column, count = np.concatenate(parts, axis=1)
     parts.clear()
-    matrix = sparse.csr_array((count.astype(np.float32), (row, column)), shape=(len(listeners), song_count))
-    return matrix[np.flatnonzero(np.diff(matrix.indptr))]
+    return sparse.csr_array((count.astype(np.float32), (row, column)), shape=(len(listeners), song_count))
 
 
-def _read_sessions(db: Connection, listeners: list[int], columns: Ints, song_count: int) -> sparse.csr_array:
-    timed = select(listens.c.key, listens.c.user_key, listens.c.song_key, listens.c.at).order_by(
-        listens.c.key
-    )
-    timed = timed.where(~listens.c.skipped, listens.c.at.is_not(None), listens.c.song_key.is_not(None))
-    pages, last = [np.empty((0, 4), np.int64)], 0
-    while page := db.execute(timed.where(listens.c.key > last).limit(IDS_PER_READ)).all():
-        pages.append(np.array([tuple(row) for row in page], np.int64))
-        last = page[-1].key
-    _, user_keys, song_keys, at = np.concatenate(pages).T
-    rows, played = _places(listeners).take(user_keys, mode="clip"), columns.take(song_keys, mode="clip")
-    known = (rows != NONE) & (played != NONE)
-    return sessions_of(rows[known], played[known], at[known], song_count)
+def _read_listens(db: Connection, rows: Ints, columns: Ints, last_key: int) -> tuple[Ints, Listens]:
+    """The latest timed listens, oldest first, and the row of each one's listener."""
+    at_ms, skipped = cast(listens.c.at * 1000, BigInteger).label("at_ms"), cast(listens.c.skipped, Integer)
+    timed = select(*listens.c["key", "user_key", "song_key"], at_ms, skipped)
+    timed = timed.where(listens.c.at.is_not(None), listens.c.song_key.is_not(None))
+    most, pages = SETTINGS.sittings.listens_kept, [np.empty((4, 0), np.int64)]
+
+    def latest() -> np.ndarray:
+        found = np.concatenate(pages, axis=1)
+        return found.take(np.argsort(found[2], kind="stable")[-most:], axis=1)
+
+    for start in range(0, last_key, LISTENS_PER_READ):
+        page = timed.where(listens.c.key.between(start + 1, min(start + LISTENS_PER_READ, last_key)))
+        keys, user_keys, song_keys, *rest = read_integers(db, page)
+        found = np.stack((rows.take(user_keys, mode="clip"), columns.take(song_keys, mode="clip"), *rest))
+        found = found.take(np.argsort(keys), axis=1)
+        pages.append(found[:, (found[:2] != NONE).all(axis=0)])
+        if sum(page.shape[1] for page in pages) > most * 3 // 2:
+            pages = [latest()]
+    listeners, played, at, was_skipped = latest()
+    at = np.minimum(at // 1000, int(time.time()))  # a phone's clock may run years ahead
+    return listeners.astype(np.int32), Listens(played.astype(np.int32), at, was_skipped > 0)

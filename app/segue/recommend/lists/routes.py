@@ -7,11 +7,13 @@ from fastapi.concurrency import run_in_threadpool
 
 from segue.core.units import MEGABYTE
 from segue.db.transactions import get_engine, reading
+from segue.http.callers import Caller
 from segue.http.fields import Id
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.recommend.lists.direct import DirectRoute
 from segue.recommend.lists.playlists import PLAYLIST_RESPONSES, json_reply, list_reply
-from segue.recommend.lists.schemas import ListRequest, PageOptions, SimilarOptions, SongList
+from segue.recommend.lists.privacy import BY_PLAYS
+from segue.recommend.lists.schemas import ListRequest, NextOptions, PageOptions, SimilarOptions, SongList
 
 if TYPE_CHECKING:
     from segue.recommend.lists.service import Answer
@@ -33,17 +35,24 @@ class _Ranker:
     ) -> Response:
         from segue.recommend.lists import service
 
-        answer = service.recommend(user, options, cursor=options.cursor, **how)
+        answer = service.recommend(
+            user, options, caller=request.scope["caller"], cursor=options.cursor, **how
+        )
         if self._at_once is None and get_engine().name == "sqlite":
             # The event loop keeps a connection of its own. Mapped pages spare it a system call for each.
             db = reading()
             db.exec_driver_sql(f"PRAGMA mmap_size={MAPPED_BYTES}")
             self._at_once = partial(service.recommend_at_once, db)
-        return list_reply(answer, options.format, title=title, base_url=str(request.base_url))
+        return list_reply(answer, options.format, title=title, request=request)
 
-    def at_once(self, user: str, options: PageOptions) -> "Answer | None":
+    def at_once(self, user: str, options: PageOptions, caller: Caller) -> "Answer | None":
         """A read of SQLite never waits, and takes less time than handing the request to a thread."""
         if self._at_once is None or options.cursor or options.format != "json":
+            return None
+        # These read more than one listener's totals, or must first be made safe for a listener's key.
+        if options.heard == "only" or options.strategy == "trending":
+            return None
+        if caller.user and (options.songs != "all" or options.strategy in BY_PLAYS):
             return None
         return self._at_once(user, options)
 
@@ -55,8 +64,8 @@ _ranker = _Ranker()
 async def recommend_to_listener(
     user: Id, options: Annotated[PageOptions, Query()], request: Request
 ) -> Response:
-    """What to play next. An unknown listener gets popular and varied songs, and `fallback` says so."""
-    if answer := _ranker.at_once(user, options):
+    """Songs for a listener. An unknown one gets popular and varied songs, and `fallback` says so."""
+    if answer := _ranker.at_once(user, options, request.scope["caller"]):
         return json_reply(answer)
     return await run_in_threadpool(_ranker.reply, request, user, options, f"For {user}")
 
@@ -66,10 +75,17 @@ router.add_api_route(
 )
 
 
+@router.get("/users/{user}/next", **LIST)
+@allow("read", listeners=True)
+def next_songs(user: Id, options: Annotated[NextOptions, Query()], request: Request) -> Response:
+    """What should follow the songs of the listener's latest sitting. With none, their recommendations."""
+    return _ranker.reply(request, user, options, f"Next for {user}", sitting=True)
+
+
 @router.post("/recommendations", **LIST)
 @allow("read", listeners=True, max_body=4 * MEGABYTE)
 def recommend_for_body(body: ListRequest, caller: CurrentCaller, request: Request) -> Response:
-    """A list for any mix of a listener, seed songs, songs to avoid, target genres and candidates."""
+    """A list for any mix of a listener, a session, seeds, songs to avoid, target genres and candidates."""
     if body.user is not None:
         caller.must_be(body.user)
     return _ranker.reply(request, body.user, body, "Recommendations", candidates=body.candidates)

@@ -1,9 +1,11 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from segue.engine.inputs import By, Heard, Songs, Strategy
+from segue.engine.inputs import Reason as RankingReason
 from segue.http.fields import Id, Name, Text, example
+from segue.recommend.lists import cursors
 from segue.recommend.lists.filters import MAX_NAMES, Filters
 
 MAX_N = 500
@@ -49,7 +51,17 @@ class Steering(ListOptions):
 class PageOptions(ListOptions):
     placement: Name | None = Field(default=None, description="Apply its options, and record the list.")
     format: Format = "json"
-    cursor: str | None = Field(default=None, max_length=2000, description="The last page's `next_cursor`.")
+    cursor: str | None = Field(
+        default=None, max_length=cursors.MAX_LENGTH, description="The last page's `next_cursor`."
+    )
+
+
+Repeats = Annotated[bool, Field(description="Whether the session's own songs may come again.")]
+
+
+class NextOptions(PageOptions):
+    heard: Heard = "any"
+    repeats: Repeats = False
 
 
 class SimilarOptions(PageOptions):
@@ -64,16 +76,29 @@ class ListRequest(PageOptions, Steering):
     candidates: list[Id] | None = Field(
         default=None, max_length=MAX_SONGS_NAMED, description="Rank only these."
     )
+    session: list[Id] = Field(
+        default=[],
+        max_length=MAX_SONGS_NAMED,
+        description="Songs in the order played: what should follow the last? `heard` then defaults to `any`.",
+    )
+    skipped: list[Id] = Field(default=[], max_length=MAX_SEEDS, description="Songs skipped in this session.")
+    repeats: Repeats = False
+
+    @model_validator(mode="after")
+    def _a_session_may_go_on_with_heard_songs(self) -> Self:
+        if self.session and "heard" not in self.model_fields_set:
+            self.heard = "any"
+        return self
 
 
 class Reason(BaseModel):
-    kind: Literal[
-        "listened_together", "sounds_like", "same_artist", "taste_profile", "popular", "path", "boosted"
-    ]
+    kind: Literal[RankingReason, "path", "boosted"]
     song: str | None = Field(default=None, description="The listener's song, or the seed, that led here.")
     artist: str | None = None
     title: str | None = None
+    album: str | None = Field(default=None, description="The album that led here.")
     tag: str | None = Field(default=None, description="The tag that led here.")
+    year: int | None = Field(default=None, description="The year of release that led here.")
 
 
 class Item(BaseModel):
@@ -115,7 +140,7 @@ class SongList(BaseModel):
     fallback: Literal["popular"] | None = Field(description="Set when the strategy had nothing to go on.")
     next_cursor: str | None
     unknown_songs: list[str] = Field(
-        description="Those of `seeds`, `avoid` and `candidates` that do not exist."
+        description="The songs, artists and albums that the request names and that do not exist."
     )
     items: list[Item]
     list_id: str | None = Field(default=None, description="With a placement: send it with plays from here.")

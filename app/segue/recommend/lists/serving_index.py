@@ -3,27 +3,35 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sqlalchemy import Connection, select
 
+from segue.core.units import DAY_S
 from segue.db.tables import songs
-from segue.engine import overlay
 from segue.engine.build import build
-from segue.engine.inputs import NONE, Catalogue, Ints, Pool
+from segue.engine.inputs import NONE, Catalogue, Pool, Strategy
+from segue.engine.log import Log
 from segue.engine.snapshot import Snapshot
 from segue.engine.stopwatch import Stopwatch
+from segue.engine.trending import trending_scores
 from segue.library.songs.vectors import genre_space
 from segue.recommend.lists.catalogue import Songs, read_songs
-from segue.recommend.lists.identities import artist_codes, recording_codes
 from segue.recommend.lists.listing import Listing
+from segue.recommend.lists.trending import NewPlays
 
 # Room for the songs and artists that arrive before the next rebuild. Past it, a server copies the arrays.
 SPARE_ROWS = 256
 SPARE_SHARE = 0.02
+_EPOCH = date(1970, 1, 1).toordinal()
+
+# A deleted song keeps its row, unlisted, so that its plays count for any copy of it, now or later.
+has_row = ~songs.c.deleted | (songs.c.played & songs.c.recording.is_not(None))
 
 
 @dataclass
@@ -32,39 +40,44 @@ class ServingIndex:
     listing: Listing
     labels: list[str]  # of the genre vectors
     revision: int  # it holds every change to a song up to this one
+    last_listen: int  # the key of the last one that the snapshot knows
     pools: dict[Any, Pool] = field(default_factory=dict)  # by filter
+
+    def __post_init__(self) -> None:
+        self._new_plays = NewPlays(self.last_listen)
+        self._find_history_rows()
 
     @classmethod
     def build(
         cls,
         catalogue: Songs,
-        plays: sparse.csr_array,
+        log: Log,
         *,
         labels: Sequence[str],
         revision: int,
-        sessions: sparse.csr_array | None = None,
+        deleted: Sequence[int] = (),
+        last_listen: int = 0,
         stopwatch: Stopwatch | None = None,
     ) -> "ServingIndex":
         facts = catalogue.facts
-        artists, known_artists = artist_codes(facts.artists)
-        recordings = recording_codes(facts.recordings, facts.mbids)
-        inputs = Catalogue(artists, catalogue.spaces, catalogue.genres, recordings)
-        snapshot = build(inputs, plays, sessions=sessions, stopwatch=stopwatch)
-        snapshot.shelf.available[:], snapshot.shelf.played[:] = facts.listed, facts.played
-        spare = SPARE_ROWS + int(SPARE_SHARE * len(artists))
-        listing = Listing.of(catalogue, known_artists)
-        listing.make_room(len(artists) + spare)
-        return cls(snapshot.enlarged(songs=spare, artists=spare), listing, list(labels), revision)
+        snapshot = build(_described(catalogue), log, stopwatch=stopwatch)
+        snapshot.songs.available[:], snapshot.songs.played[:] = facts.listed, facts.played
+        snapshot.grow(SPARE_ROWS + int(SPARE_SHARE * len(facts.keys)))
+        listing = Listing.of(catalogue, snapshot.artists.ids[:0])
+        listing.make_room(len(snapshot.songs.available))
+        listing.index.rows[list(deleted)] = NONE
+        return cls(snapshot, listing, list(labels), revision, last_listen)
 
     @classmethod
     def blank(cls, db: Connection) -> "ServingIndex":
         """For serving before the first rebuild: every song is then a change."""
-        return cls.build(read_songs(db, [], []), sparse.csr_array((0, 0)), labels=[], revision=-1)
+        return cls.build(read_songs(db, [], []), Log.of(sparse.csr_array((0, 0))), labels=[], revision=-1)
 
     def save(self, folder: Path) -> None:
         self.snapshot.save(folder)
         self.listing.save(folder)
-        (folder / "index.json").write_text(json.dumps({"labels": self.labels, "revision": self.revision}))
+        facts = {"labels": self.labels, "revision": self.revision, "last_listen": self.last_listen}
+        (folder / "index.json").write_text(json.dumps(facts))
 
     @classmethod
     def load(cls, folder: Path) -> "ServingIndex":
@@ -75,47 +88,74 @@ class ServingIndex:
         """False once the database has been emptied, or restored from a backup, under a running process."""
         if self.listing.size == 0:
             return self.revision <= revision
-        # Even a deleted song keeps its row.
+        # Even a deleted song keeps its row in the table.
         first = select(songs.c.key).where(songs.c.key == int(self.listing.facts.keys[0]))
         return self.revision <= revision and db.scalar(first) is not None
 
     def catch_up(self, db: Connection, revision: int) -> None:
         """Take in the songs changed since. `revision` must have been read before this call."""
-        since = select(songs.c.key, songs.c.deleted).where(songs.c.revision > self.revision)
+        since = select(songs.c.key, songs.c.deleted, has_row).where(songs.c.revision > self.revision)
         changes = db.execute(since.order_by(songs.c.revision, songs.c.key)).all()
         if not self.labels and (space := genre_space(db)):
             self.labels = space.labels
-        if kept := [key for key, deleted in changes if not deleted]:
-            self._update(read_songs(db, kept, self.labels))
-        gone = self.listing.known_rows(key for key, deleted in changes if deleted)
-        self.snapshot.shelf.available[gone] = False
+        # A song that is deleted keeps what its row knew of it.
+        remembered = np.array([key for key, deleted, kept in changes if deleted and kept], np.int64)
+        unknown = remembered[~np.isin(remembered, self.listing.facts.keys)].tolist()
+        if keys := unknown + [key for key, deleted, _ in changes if not deleted]:
+            self._update(read_songs(db, keys, self.labels))
+        gone = self.listing.known_rows(key for key, deleted, _ in changes if deleted)
+        self.snapshot.songs.available[gone] = False
         self.listing.index.rows[self.listing.facts.keys[gone]] = NONE
         self.snapshot.everything = self.snapshot.pool()
         self.pools.clear()
+        self._find_history_rows()
         self.revision = revision
 
-    def _update(self, changed: Songs) -> None:
-        listing, facts = self.listing, changed.facts
-        rows = listing.place(facts.keys)
-        artists, known_artists = artist_codes(facts.artists, listing.index.artists)
-        self.snapshot = overlay.update(
-            self.snapshot, rows, Catalogue(artists, changed.spaces, changed.genres)
-        )
-        self.snapshot.shelf.available[rows], self.snapshot.shelf.played[rows] = facts.listed, facts.played
-        listing.make_room(len(self.snapshot.model.artists))
-        renamed = (listing.facts.recordings[rows] != facts.recordings) | (
-            listing.facts.mbids[rows] != facts.mbids
-        )
-        listing.update(rows, changed, known_artists)
-        if renamed.any():
-            self._regroup(rows[renamed])
+    def scores_for(self, db: Connection, strategy: Strategy) -> NDArray[np.floating] | None:
+        """What the strategy ranks by, if the snapshot does not hold it."""
+        if strategy == "newest":
+            facts = self.listing.facts
+            # In days. Songs of one date come in the order in which they were added, the latest first.
+            added = facts.added / DAY_S
+            return np.where(facts.released > 0, facts.released - _EPOCH + added * 1e-6, added)
+        if strategy == "trending":
+            self._new_plays.catch_up(db)
+            rows = self.history_rows.take(self._new_plays.song_keys, mode="clip")
+            return trending_scores(self.snapshot, rows[rows != NONE], self._new_plays.at[rows != NONE])
+        return None
 
-    def _regroup(self, rows: Ints) -> None:
-        """Sort into recordings these songs, their former copies and their new ones."""
-        codes, facts = self.snapshot.shelf.recordings, self.listing.facts
-        touched = np.zeros(len(codes), np.bool_)
-        touched[rows] = True
-        for column in (facts.recordings, facts.mbids):
-            touched |= np.isin(column, column[rows][column[rows] != 0])
-        group = np.flatnonzero(np.isin(codes, codes[touched]))
-        codes[group] = group[recording_codes(facts.recordings[group], facts.mbids[group])]
+    def _update(self, changed: Songs) -> None:
+        rows = self.listing.place(changed.facts.keys)
+        self.snapshot.update(rows, _described(changed))
+        facts = self.snapshot.songs
+        facts.available[rows], facts.played[rows] = changed.facts.listed, changed.facts.played
+        self.listing.make_room(len(facts.available))
+        self.listing.update(rows, changed, self.snapshot.artists.ids[:0])
+
+    def _find_history_rows(self) -> None:
+        """Rows by song key. A deleted song counts in a history only while a copy of it is left."""
+        self.history_rows = self.listing.index.rows
+        recordings, copies = self.snapshot.songs.recordings, self.snapshot.songs.copies
+        rows = np.union1d(copies, recordings[copies])
+        keys = self.listing.facts.keys[rows]
+        deleted = self.listing.rows_of(keys) == NONE
+        pooled = deleted & np.isin(recordings[rows], recordings[rows[~deleted]])
+        if pooled.any():
+            self.history_rows = self.history_rows.copy()
+            self.history_rows[keys[pooled]] = rows[pooled]
+
+
+def _described(catalogue: Songs) -> Catalogue:
+    facts = catalogue.facts
+    years = (facts.released - _EPOCH).astype("datetime64[D]").astype("datetime64[Y]").astype(np.int32) + 1970
+    return Catalogue(
+        size=len(facts.keys),
+        artists=catalogue.credits,
+        albums=catalogue.albums,
+        tags=catalogue.descriptions,
+        tag_names=catalogue.description_names,
+        years=years * (facts.released > 0),
+        spaces=catalogue.spaces,
+        genres=catalogue.genres,
+        recordings=facts.recordings,
+    )

@@ -1,6 +1,6 @@
 """The two distributions that the EDAs estimate: how each starts, is sampled and learns.
 
-A model's state has listeners on its first axis. A population is listeners x labels x individuals.
+A distribution's state has listeners on its first axis. A population is listeners x labels x individuals.
 Arrays are NumPy's or torch's, through the namespace `xp`.
 """
 
@@ -20,7 +20,7 @@ GRID = np.linspace(0.1, 0.9, 50)
 """The weights that the permutation EDA can give to a label."""
 
 
-class Model(Protocol):
+class Distribution(Protocol):
     tolerance: float
     """A population has converged when its selected half differs by less fitness than this, per like."""
 

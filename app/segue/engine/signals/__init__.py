@@ -1,0 +1,1 @@
+"""The signals that `hybrid` blends. Each is one module; `recipes` lists them."""
