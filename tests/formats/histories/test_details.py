@@ -41,7 +41,7 @@ def outcomes(content, kind=ParsedListen):
         ("seconds_played", "0.9", "3:20"),
         ("Skipped", "TRUE", ""),
         ("reason_end", "fwdbtn", "trackdone"),
-        ("rating", "S", "L"),
+        ("Event", "SKIP", "PLAY"),
     ],
 )
 def test_a_column_that_marks_a_skip_is_honoured(column, skip, play):
@@ -56,6 +56,16 @@ def test_such_a_column_under_an_unknown_name_is_never_dropped(column):
     for read, names in ((outcomes, "artist,title"), (plays, "user,song")):
         with pytest.raises(TableError, match=column):
             read(f"{names},time,{column}\na,b,{AT},1\n")
+
+
+def test_a_rating_marks_a_skip_in_a_history_and_is_no_play_in_a_play_table():
+    assert outcomes(f"artist,title,time,rating\na,b,{AT},S\n")[0].is_skip
+    with pytest.raises(TableError, match="'rating' holds play counts"):
+        plays("user,song,rating\na,b,4\n")
+
+
+def test_totals_of_skips_beside_a_count_are_passed_over():
+    assert plays("user,song,plays,skipped\na,b,7,3\n", "plays", "skipped") == ([(7, None)], {})
 
 
 def test_a_table_passes_on_albums_lengths_and_lists_of_artists():

@@ -48,6 +48,16 @@ def test_one_listen_from_two_sources_counts_once_and_a_repeat_changes_nothing(se
     assert "hush-hush" not in str(stored)
 
 
+def test_an_offline_play_that_was_stored_at_the_time_of_its_report_counts_once(service):
+    service.add_song("halo", artist="Beyoncé", title="Halo")
+    play = spotify("2022-03-01T10:00:00Z")
+    imported(service, "history", json.dumps([play]), user="ana")
+    offline = [play | {"offline": True, "offline_timestamp": 1_646_000_000 + 300 * n} for n in range(2)]
+    for _ in range(2):
+        imported(service, "history", json.dumps(offline), user="ana")
+        assert service.play_counts("ana") == {"halo": 2}
+
+
 def test_an_mbid_outranks_the_names(sqlite_service):
     sqlite_service.add_song("by-name", artist="A", title="T")
     sqlite_service.add_song("by-mbid", artist="B", title="U", mbid=MBID)

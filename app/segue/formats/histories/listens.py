@@ -23,6 +23,8 @@ class ParsedListen:
     duration_s: float | None = None
     skipped: bool | None = None
     """None leaves it to `ms_played`."""
+    reported_at: float | None = None
+    """For a play made offline, the later time at which its service learned of it."""
 
     @property
     def is_skip(self) -> bool:
@@ -31,7 +33,9 @@ class ParsedListen:
         return self.ms_played is not None and self.ms_played < SKIP_UNDER_MS
 
     def by(self, user: str) -> Listen:
-        return Listen(user, **vars(self))
+        fields = vars(self).copy()
+        del fields["reported_at"]
+        return Listen(user, **fields)
 
 
 class Private:

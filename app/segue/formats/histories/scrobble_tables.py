@@ -29,6 +29,8 @@ SPELLINGS = {
     "date time",
     "clock": "time",
     **endings.SPELLINGS,
+    # Portable players rate each play L or S.
+    "ending": endings.SPELLINGS["ending"] + " rating",
     "duration_s": "durations durationseconds tracklength trackduration duration length",
     "duration_ms": "durationms trackdurationms lengthms mediadurationinmilliseconds",
     "private": "incognitomode privatesession",

@@ -44,8 +44,10 @@ class Export:
             or (ms_played < SKIP_UNDER_MS and record.get("reason_end") == "trackdone")
         ):
             return None
+        offline_end = _offline_end(record, ms_played, reported_at=at)
         return ParsedListen(
-            at=_offline_end(record, ms_played, reported_at=at) or at,
+            at=offline_end or at,
+            reported_at=offline_end and at,
             artist=required_name(record.get(self.artist), self.artist),
             title=required_name(record[self.title], self.title),
             album=optional_name(record.get(self.album), self.album),

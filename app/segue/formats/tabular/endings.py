@@ -15,7 +15,7 @@ SPELLINGS = {
     "seconds_played": "secondsplayed playedseconds splayed playeds playdurations playdurationseconds "
     "secondslistened listenedseconds playseconds playtimeseconds listeningtime",
     "skipped": "skipped skip isskip isskipped wasskipped",
-    "ending": "reasonend endreason endreasontype rating eventtype event action",
+    "ending": "reasonend endreason endreasontype eventtype event action",
 }
 # As Spotify, Apple Music, portable players and event logs say it.
 SKIP_ENDING = r"(?i)^(fwdbtn|s)$|skip"

@@ -46,12 +46,16 @@ def read_plays(path: Path, *, dialect: Dialect = DETECT) -> Iterator[Batch]:
             read_count(cells, "plays")
         else:
             cells.put("plays", pl.lit(None, pl.Int64))
+        # Beside a count of several plays, these are totals.
+        for name in endings.SPELLINGS:
+            if name in cells:
+                cells.put(name, pl.when(pl.col("plays").fill_null(1) == 1).then(name))
         endings.read_ending(cells)
         _read_times(cells, dates)
         if given:
             cells.reject(given[0], pl.col("plays").is_null() & pl.col("at").is_null(), "is empty")
         cells.put("ms_played", pl.when(pl.col("plays").is_null()).then("ms_played"))
-        cells.put("skipped", pl.when(pl.col("plays").fill_null(1) == 1).then("skipped"))
+
         cells.put("plays", pl.col("plays").fill_null(1))
         yield cells.batch("user", "song", "plays", "at", "ms_played", "skipped")
 

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any
 
 from more_itertools import chunked
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection, bindparam, delete, update
 
 from segue.core.listen import Listen
+from segue.db import tables
 from segue.formats.histories.fields import ListenError
 from segue.formats.histories.listens import Note, ParsedListen, Private
 from segue.formats.histories.reader import Entry, read_history
@@ -79,6 +80,7 @@ def _record(db: Connection, entries: list[Entry], *, job: Job, report: Report) -
         # Only now is there a listener, and erasing them must find this job.
         job.user_key = ensure_users(db, [user])[user]
         db.execute(update(jobs).where(jobs.c.id == job.id).values(user_key=job.user_key))
+    _drop_misdated(db, job.user_key, entries)
     if listens:
         if job.params["create_songs"]:
             report.tallies["songs_created"] += create_songs(db, listens)
@@ -89,6 +91,24 @@ def _record(db: Connection, entries: list[Entry], *, job: Job, report: Report) -
     if skips:
         record_listens(db, skips)
         report.skipped += len(skips)
+
+
+def _drop_misdated(db: Connection, user_key: int | None, entries: list[Entry]) -> None:
+    """Earlier versions stored an offline play at the time of its report, and it must not now count twice."""
+    outcomes = (entry.outcome for entry in entries)
+    late = [
+        {
+            "at": listen.reported_at,
+            "source": listen.source,
+            "title": listen.title,
+            "ms_played": listen.ms_played,
+        }
+        for listen in outcomes
+        if isinstance(listen, ParsedListen) and listen.reported_at and not listen.is_skip
+    ]
+    if late:
+        same = (tables.listens.c[name] == bindparam(name) for name in late[0])
+        db.execute(delete(tables.listens).where(tables.listens.c.user_key == user_key, *same), late)
 
 
 def create_songs(db: Connection, listens: list[Listen]) -> int:
