@@ -42,6 +42,8 @@ def upgrade() -> None:
         op.execute(f"UPDATE jobs SET kind = '{new}' WHERE kind = '{old}'")
     # Each library is read at once, for the tags that were not taken before.
     op.execute("UPDATE connections SET succeeded_at = NULL, due_at = 1 WHERE kind = 'subsonic'")
+    # Nothing but its wording said whether such a failure might pass, so each is tried once more.
+    op.execute("UPDATE songs SET analysed_by = NULL WHERE audio = 'subsonic:library' AND analysis = 'failed'")
     # Spelled anew, so that providers are not asked for every song again.
     question = "coalesce(artist, '') || '|' || coalesce(title, '') || '|' || coalesce(provider_ids, '')"
     asked = f"SELECT {question} FROM songs WHERE songs.key = clips.song_key"

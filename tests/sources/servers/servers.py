@@ -139,6 +139,7 @@ class StandIn(Loopback):
     def __init__(self):
         super().__init__()
         self.tracks, self.playlists, self.faults, self.calls = [], {}, {}, []
+        self.album = {}
         self.password, self.page_size, self.keeps_comments = PASSWORD, 500, True
         self.audio, self.cover = synthetic_clip(0, 0, seconds=3), None
 
@@ -166,7 +167,7 @@ class StandIn(Loopback):
             case "search3":
                 return {"searchResult3": {"song": self.tracks[int(query["songOffset"]) :][: self.page_size]}}
             case "getAlbumList2":
-                return {"albumList2": {"album": [{"id": 1}][int(query["offset"]) :]}}
+                return {"albumList2": {"album": [{"id": 1, **self.album}][int(query["offset"]) :]}}
             case "getAlbum":
                 return {"album": {"song": self.tracks}}
             case "download" | "stream":

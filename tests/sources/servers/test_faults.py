@@ -101,7 +101,7 @@ fields += ["artists", "genre", "genres", "moods", "isrc", "bpm", "track", "contr
 
 @given(st.dictionaries(st.sampled_from(fields), anything))
 def test_any_song_entry_gives_a_track_that_can_be_stored(entry):
-    (found,) = read_tracks([entry | {"id": "1"}])
+    (found,) = read_tracks([entry | {"id": "1"}], {})
     assert 0 <= found.rating <= 5
     assert 0 <= found.plays < 2**63
     assert r"\x00" not in repr(found).replace("\\\\", "")

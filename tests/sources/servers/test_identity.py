@@ -1,9 +1,17 @@
 """Which song a track is."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from segue.cli.client import segment
 from segue.sources.scans.folders import LIST_FILE
+from segue.sources.servers.subsonic.library import read_tracks
+from segue.sources.servers.tracks import collect
+from tests.harness.servers import eventually
 from tests.harness.service import ok
 from tests.sources.scans.library import write_song
 from tests.sources.scrobbles.scrobbling import MBID, NOON, listen, submit
@@ -39,11 +47,13 @@ def test_every_tag_comes_from_navidrome(sqlite_service, navidrome):
         "bpm": 92,
     }
     tags |= {"isrc": ["USAB10000001"], "musicBrainzId": MBID, "genres": [{"name": "Jazz"}, {"name": "Swing"}]}
-    navidrome.add("Duet", ["Ella", "Earth, Wind & Fire"], number=7, **tags)
+    navidrome.add("Duet", ["Ella", "Earth, Wind & Fire"], number=7, albumId=1, **tags)
+    navidrome.album["originalReleaseDate"] = {"year": 1956, "month": 10}
     connect(sqlite_service, navidrome)
     expected = {"artist": "Ella • Earth, Wind & Fire", "artists": ["Ella", "Earth, Wind & Fire"], "track": 7}
     expected |= {"album_artist": "Various Artists", "composer": "Ellington", "moods": {"calm": 1}, "bpm": 92}
     expected |= {"isrc": "USAB10000001", "mbid": MBID, "genre_tags": ["Jazz", "Swing"], "disc": 1}
+    expected["released"] = "1956-10-01"
     song = songs_by_title(sqlite_service)["Duet"]
     assert {name: song[name] for name in expected} == expected
 
@@ -139,6 +149,20 @@ def test_the_order_of_arrival_changes_nothing(sqlite_service, stand_in, tmp_path
     }
 
 
+ALIKE = [
+    track(f"{album} {number}", "Sketch", album=album, track=number, discNumber=disc)
+    for album in "AB"
+    for disc, number in ((1, 1), (1, 2), (2, 3))
+]
+
+
+@given(st.permutations(ALIKE))
+def test_the_order_of_a_listing_changes_nothing(entries):
+    listed, expected = (collect("", [read_tracks(some, {})], lambda _: None) for some in (entries, ALIKE))
+    assert listed == expected
+    assert len({found.fingerprint for found in listed}) == len(ALIKE)
+
+
 SEPARATED = {
     ("Symphony No. 1", "Adagio", None): (4, 0),
     ("Symphony No. 2", "Adagio", None): (7, 5),
@@ -151,7 +175,13 @@ SEPARATED = {
 def test_an_upgrade_separates_tracks_that_were_one_song(new_service, stand_in, tmp_path):
     expected = unpack("full-0002", tmp_path / "old", stand_in)
     playlists = set(stand_in.playlists)
+    with closing(sqlite3.connect(tmp_path / "old" / "segue.db")) as db, db:
+        db.execute(
+            "UPDATE songs SET analysis = 'failed', analysis_error = 'error 0' WHERE title = 'Unplayed'"
+        )
     service = new_service(SEGUE_DATA_DIR=str(tmp_path / "old"), SEGUE_SECRET=SECRET)
+    eventually(lambda: service.items("/songs", q="Unplayed")[0]["analysis"] == "done")
+    assert activity(service) == SEPARATED
     for _ in range(2):
         assert sync(service)["missing"] == 0
         assert activity(service) == SEPARATED

@@ -2,15 +2,17 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import orjson
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from segue.core.errors import Invalid, Unauthorized
 from segue.core.values import name_from_tag
+from segue.db.locks import NeedsTurn, take_turn
 from segue.db.tables import listens
-from segue.db.transactions import writing
+from segue.db.transactions import write_for_listeners
 from segue.formats.histories.fields import ListenError, part
 from segue.formats.histories.listenbrainz import parse_listen
 from segue.formats.histories.listens import ParsedListen
@@ -19,6 +21,7 @@ from segue.library.listeners.service import find_users
 from segue.library.songs.credits import credits_of, part_ids
 from segue.library.songs.matching import fold
 from segue.sources.connections.service import find_connection
+from segue.sources.scrobbles.jobs import LISTENBRAINZ
 from segue.sources.scrobbles.outbox import outgoing, queue_for_relay
 
 MOST_LISTENS = {"single": 1, "playing_now": 1, "import": 1000}
@@ -60,29 +63,34 @@ def parse_submission(body: bytes) -> Submission:
 
 
 def store_submission(user: str, user_key: int, submission: Submission, *, relayed: bool) -> None:
-    with writing() as db:
-        if find_users(db, [user]).get(user) != user_key:
-            raise Unauthorized("This token's listener has been erased.")
-        relay = find_connection(db, user_key, "listenbrainz")
-        if submission.playing_now:
-            # Nothing marks one of these as a repeat, so two relays that point at each other would never stop.
-            if relay and not relayed:
-                track = outgoing(*submission.listens[0])["track_metadata"]
-                queue_for_relay(db, relay, [{"track_metadata": track}], playing_now=True)
-            return
-        last_key = db.scalar(select(func.max(listens.c.key))) if relay else None
-        record_listens(
-            db, [_fully_credited(listen, record).by(user) for listen, record in submission.listens]
-        )
-        if relay:
-            stored = select(listens.c.at, listens.c.title).where(listens.c.key > (last_key or 0))
-            new = set(map(tuple, db.execute(stored)))
-            fresh = [
-                outgoing(listen, record)
-                for listen, record in submission.listens
-                if (listen.at, listen.title) in new
-            ]
-            queue_for_relay(db, relay, fresh)
+    write_for_listeners(partial(_store, user=user, user_key=user_key, submission=submission, relayed=relayed))
+
+
+def _store(db: Connection, *, user: str, user_key: int, submission: Submission, relayed: bool) -> None:
+    if find_users(db, [user]).get(user) != user_key:
+        raise Unauthorized("This token's listener has been erased.")
+    # Without the turn, the relay's job could end before this commits, and so miss the listens.
+    if find_connection(db, user_key, LISTENBRAINZ.name) and not take_turn(db):
+        raise NeedsTurn
+    relay = find_connection(db, user_key, LISTENBRAINZ.name)
+    if submission.playing_now:
+        # Nothing marks one of these as a repeat, so two relays that point at each other would never stop.
+        if relay and not relayed:
+            track = outgoing(*submission.listens[0])["track_metadata"]
+            queue_for_relay(db, relay, [{"track_metadata": track}], playing_now=True)
+        return
+    last_key = db.scalar(select(func.max(listens.c.key))) if relay else None
+    record_listens(db, [_fully_credited(listen, record).by(user) for listen, record in submission.listens])
+    if relay:
+        # `+ 0` has the database find the few new rows by their key, and not read all of the listener's.
+        just_stored = listens.c.key > (last_key or 0), listens.c.user_key + 0 == user_key
+        new = set(map(tuple, db.execute(select(listens.c.at, listens.c.title).where(*just_stored))))
+        fresh = [
+            outgoing(listen, record)
+            for listen, record in submission.listens
+            if (listen.at, listen.title) in new
+        ]
+        queue_for_relay(db, relay, fresh)
 
 
 def _fully_credited(listen: ParsedListen, record: Any) -> ParsedListen:

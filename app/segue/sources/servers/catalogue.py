@@ -144,15 +144,8 @@ class _Step:
             and song.key not in self.on_other_servers
         )
         change = dict(track.tags) if follows else _blanks(song._mapping, track.tags)
-        # The song may have been given the id of another track that was mistaken for it.
-        unchecked = link is None or link.tags_digest is None
-        if (
-            is_its_source
-            and unchecked
-            and "mbid" not in track.tags
-            and song.mbid in self.earlier.listed_mbids
-        ):
-            change["mbid"] = None
+        if is_its_source and (link is None or link.tags_digest is None):
+            change |= self._corrections(song, track)
         if song.audio is None or song.audio.startswith(CLIPS):
             change["audio"] = self.audio
         if change.get("audio", song.audio) in map(audio_of, SERVERS):
@@ -162,6 +155,17 @@ class _Step:
             getattr(song, name) != value for name, value in change.items()
         )
         return change | {"id": song.id} if is_news else {}
+
+    def _corrections(self, song: Record, track: Track) -> dict[str, Any]:
+        """For a song that was made before tracks were compared by all their tags."""
+        corrected: dict[str, Any] = {}
+        # It may have been given the id of another track that was mistaken for it.
+        if "mbid" not in track.tags and song.mbid in self.earlier.listed_mbids:
+            corrected["mbid"] = None
+        # It had only the year of its own release.
+        if "released" in track.tags and (song.released or "").endswith("-01-01"):
+            corrected["released"] = track.tags["released"]
+        return corrected
 
 
 def _blanks(song: Mapping[Any, Any], tags: Mapping[str, Any]) -> dict[str, Any]:

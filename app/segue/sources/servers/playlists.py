@@ -35,9 +35,9 @@ def publish(job: Job, connection: Record, user: str, mixes: Sequence[Mix]) -> in
     wanted = [mix for mix in mixes if tracks[mix.id]]
     if connection.failures or some_gone:
         _drop_dead_tracks(server, made, tracks)
-    there = server.playlists()
+    there, names = server.playlists(), {mix.id: f"{mix.definition.name}{SUFFIX}" for mix in mixes}
     for mix in wanted:
-        name, before = f"{mix.definition.name}{SUFFIX}", made.pop(mix.id, None)
+        name, before = names[mix.id], made.pop(mix.id, None)
         mark = (before and before.mark) or _new_mark(user, mix.id)
         playlist = _find(server, there, mark, before)
         if playlist is None and before and before.remote_id is None:
@@ -57,7 +57,10 @@ def publish(job: Job, connection: Record, user: str, mixes: Sequence[Mix]) -> in
         if server.playlist_tracks(playlist.id) != tracks[mix.id]:
             server.fill_playlist(playlist.id, tracks[mix.id])
     for mix_id, before in made.items():
-        if found := _find(server, there, before.mark or _new_mark(user, mix_id), before):
+        found = _find(server, there, before.mark or _new_mark(user, mix_id), before)
+        if found is None and before.remote_id is None and mix_id in names:
+            found = _find_inherited(server, there, names[mix_id], ())
+        if found:
             server.delete_playlist(found.id)
         with job.chunk() as db:
             db.execute(delete(playlists).where(of(playlists, connection), playlists.c.mix == mix_id))

@@ -15,7 +15,7 @@ from segue.core.units import MEGABYTE
 from segue.formats.histories.fields import part
 from segue.sources.connections.http import Away, patiently, quoted, read_body, read_object, request
 from segue.sources.servers.protocol import MusicServer, Playlist, Refused, read_picture
-from segue.sources.servers.subsonic.library import read_tracks
+from segue.sources.servers.subsonic.library import read_album, read_tracks
 from segue.sources.servers.tracks import PAGE, CannotPage, Entry, Track, as_id, objects, pages_of
 
 MISSING_PARAMETER, CLIENT_TOO_NEW, NO_TOKENS, NO_SUCH_AUTH, NOT_ALLOWED, NOT_FOUND = 10, 30, 41, 42, 50, 70
@@ -65,20 +65,17 @@ class Subsonic(MusicServer):
         self._write("ping")
 
     def tracks(self) -> Iterator[Sequence[Track]]:
-        found = False
-        try:
+        albums, found = self._albums(), False
+        with _unless_unsupported():
             for page in pages_of(self.url, self._songs_at, "id"):
                 found = True
-                yield read_tracks(page)
-        except (Failure, CannotPage) as error:
-            if isinstance(error, Failure) and error.code in LOGIN_ERRORS:
-                raise
-            found = False
+                yield read_tracks(page, albums)
+            if found:
+                return
         # Only OpenSubsonic promises that an empty search finds everything.
-        if not found:
-            for albums in pages_of(self.url, self._albums_at, "id"):
-                for album in albums:
-                    yield read_tracks(self._list("getAlbum", "album", "song", id=as_id(album.get("id"))))
+        for page in pages_of(self.url, self._albums_at, "id"):
+            for album in page:
+                yield read_tracks(self._list("getAlbum", "album", "song", id=as_id(album.get("id"))), albums)
 
     @contextmanager
     def open_audio(
@@ -142,6 +139,13 @@ class Subsonic(MusicServer):
         counts = {"artistCount": 0, "albumCount": 0, "songCount": PAGE}
         return self._list("search3", "searchResult3", "song", query="", **counts, songOffset=offset)
 
+    def _albums(self) -> dict[str | None, Entry]:
+        albums: dict[str | None, Entry] = {}
+        with _unless_unsupported():
+            for page in pages_of(self.url, self._albums_at, "id"):
+                albums |= {as_id(album.get("id")): read_album(album) for album in page}
+        return albums
+
     def _albums_at(self, offset: int) -> list[Entry]:
         page = {"type": "alphabeticalByName", "size": PAGE, "offset": offset}
         return self._list("getAlbumList2", "albumList2", "album", **page)
@@ -200,6 +204,15 @@ class Subsonic(MusicServer):
             error.get("message", ""), [*sent, self.credential.get("api_key") or self.credential["password"]]
         )
         return Failure(f"{self.url} refused {method} with error {code}: {words}.", code, version)
+
+
+@contextmanager
+def _unless_unsupported() -> Iterator[None]:
+    try:
+        yield
+    except (Failure, CannotPage) as error:
+        if isinstance(error, Failure) and error.code in LOGIN_ERRORS:
+            raise
 
 
 def token(password: str, salt: str) -> str:
