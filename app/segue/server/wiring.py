@@ -10,6 +10,7 @@ from segue.library.listeners.jobs import FINISH_PLAYS, REFRESH_PLAYED
 from segue.library.songs.audio import AUDIO_SOURCES
 from segue.recommend.lists import hooks
 from segue.recommend.lists.jobs import SNAPSHOT
+from segue.recommend.mixes import hooks as mix_hooks
 from segue.recommend.mixes.targets import PLAYLIST_TARGETS
 from segue.recommend.placements import hooks as placements
 from segue.recommend.placements.recording import FORGET_OLD_LISTS
@@ -66,4 +67,5 @@ def wire() -> None:
     hooks.on_lost_snapshot = rebuild_unless_under_way
     SONGS_OF_OTHER_SOURCES[:] = [scanned_songs.c.song_key, links.c.song_key]
     hooks.serve_placement = placements.serve_placement
+    mix_hooks.place_list = placements.place_list
     logins.wire()
