@@ -29,6 +29,11 @@ def test_batches_on_cuda_agree_with_the_cpu(tmp_path):
             assert isinstance(ours, AudioError)
             continue
         assert ours.duration_s == reference.duration_s
+        assert (ours.traits.kind, ours.traits.bpm) == (reference.traits.kind, reference.traits.bpm)
+        assert ours.traits.energy == reference.traits.energy
+        assert max(ours.traits.moods.values()) == pytest.approx(
+            max(reference.traits.moods.values()), abs=0.05
+        )
         # The CPU rounds every activation to 8 bits, and CUDA does not.
         np.testing.assert_allclose(ours.genres, reference.genres, atol=0.05)
         assert np.corrcoef(ours.embedding, reference.embedding)[0, 1] > 0.99

@@ -14,6 +14,7 @@ from benchmarks import songs
 from segue.audio.decoder import open_audio
 from segue.audio.errors import AudioError
 from segue.audio.fragments import read_fragments
+from tests.audio.sounds import wav
 
 FORMATS = ["mp3", "flac", "ogg", "opus", "m4a", "aac", "wav", "aiff", "au"]
 
@@ -171,12 +172,6 @@ def test_a_long_mix_needs_no_more_memory_than_a_song(tmp_path):
     assert fragments.duration_s == pytest.approx(7200, rel=0.01)
     assert len(fragments.samples) == 9
     assert peak < 20e6
-
-
-def wav(samples, rate=22_050):
-    file = io.BytesIO()
-    soundfile.write(file, samples, rate, format="WAV", subtype="FLOAT")
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(

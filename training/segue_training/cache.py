@@ -14,7 +14,6 @@ from torch import Tensor
 
 from segue.audio.constants import BANDS, FRAGMENT_FRAMES, FRONT_END, RANGE_DB
 from segue.audio.errors import AudioError
-from segue.audio.features import mel_decibels
 from segue.audio.fragments import read_fragments
 from segue.core.errors import Invalid
 from segue_training.clips import Clip
@@ -73,11 +72,11 @@ def load_examples(clips: Sequence[Clip], cache: Path) -> tuple[list[Clip], list[
         for clip in clips:
             if clip.digest not in group:
                 try:
-                    samples = read_fragments(clip.path, limit=MAX_FRAGMENTS).samples
+                    read = read_fragments(clip.path, limit=MAX_FRAGMENTS)
                 except AudioError as error:
                     log.warning("Leaving out %s: %s", clip.path, error)
                     continue
-                group[clip.digest] = np.array([mel_decibels(fragment) for fragment in samples], np.float16)
+                group[clip.digest] = read.decibels.astype(np.float16)
                 file.flush()
             fragments = group[clip.digest][()]
             decibels[len(kept)] = np.resize(fragments, decibels.shape[1:])

@@ -11,7 +11,7 @@ import typer
 from segue.core.errors import Problem
 
 cli = typer.Typer(
-    help="Train and score genre networks.",
+    help="Train and score genre networks, and fit the trait heads.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -85,6 +85,31 @@ def export(out: Out = Path("model.onnx"), int8: Int8 = True, work: Work = Path("
 
     export_trained(work, out, int8=int8)
     _announce(out)
+
+
+@cli.command()
+def traits(
+    data: Data,
+    tempi: Annotated[Path, typer.Option(exists=True, help="A table of the clips' `path` and `bpm`.")],
+    speech: Annotated[list[Path], typer.Option(exists=True, help="A folder of speech. May be repeated.")],
+    music: Annotated[
+        list[Path] | None, typer.Option(exists=True, help="A folder of more music. May be repeated.")
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The file of heads to write.")] = Path("traits.npz"),
+    seed: Seed = 0,
+    work: Work = Path("segue-work"),
+) -> None:
+    """Fit the heads that hear tempo, moods and speech, for the shipped network."""
+    from segue_training.clips import files_in, read_clips, read_tempi
+    from segue_training.pipeline import check_writable
+    from segue_training.traits.fitting import fit_traits
+
+    check_writable(out)
+    talks, songs = files_in(*speech), files_in(*music or [])
+    fit_traits(
+        read_clips(data), out, tempi=read_tempi(tempi), speech=talks, music=songs, work=work, seed=seed
+    )
+    typer.echo(f"Wrote {out}.")
 
 
 def _announce(out: Path) -> None:

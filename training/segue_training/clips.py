@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from segue.core.errors import Invalid
 from segue.formats.tabular.batches import TableError
@@ -25,6 +26,7 @@ _MANIFEST = Layout(
     },
     required=("path", "label"),
 )
+_TEMPI = Layout(spellings={"path": "path file filename audio", "bpm": "bpm tempo"}, required=("path", "bpm"))
 
 
 @dataclass(frozen=True)
@@ -60,24 +62,50 @@ def read_clips(source: Path) -> list[Clip]:
     return clips
 
 
+def read_tempi(table: Path) -> dict[Path, float]:
+    """Beats a minute, by each file's resolved path."""
+    tempi = {}
+    for row in _read_rows(table, _TEMPI):
+        try:
+            tempi[_file_of(table, row).resolve()] = bpm = float(row["bpm"])
+        except (TypeError, ValueError):
+            bpm = 0
+        if not 0 < bpm < 1000:
+            raise Invalid(f"{table}, line {row['line']}: {row['bpm']!r} is not a number of beats a minute")
+    return tempi
+
+
+def files_in(*folders: Path) -> list[Path]:
+    """At any depth, without hidden ones."""
+    return [
+        path
+        for folder in folders
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+
+
 def _read_folder(folder: Path) -> list[Clip]:
-    clips = []
-    for path in sorted(folder.glob("*/**/*")):
-        parts = path.relative_to(folder).parts
-        if path.is_file() and not any(part.startswith(".") for part in parts):
-            clips.append(Clip(path, label=_text(parts[0])))
-    return clips
+    labelled = (path for path in files_in(folder) if path.parent != folder)
+    return [Clip(path, label=_text(path.relative_to(folder).parts[0])) for path in labelled]
+
+
+def _read_rows(table: Path, layout: Layout) -> list[dict[str, Any]]:
+    try:
+        return [row for block in read_columns(table, layout, None) for row in block.frame.to_dicts()]
+    except TableError as error:
+        raise Invalid(f"{table}: {error}") from error
+
+
+def _file_of(table: Path, row: dict[str, Any]) -> Path:
+    return table.parent / str(row["path"] or "").replace("\\", "/")
 
 
 def _read_manifest(manifest: Path) -> list[Clip]:
-    try:
-        rows = [row for block in read_columns(manifest, _MANIFEST, None) for row in block.frame.to_dicts()]
-    except TableError as error:
-        raise Invalid(f"{manifest}: {error}") from error
     clips: dict[Path, Clip] = {}
-    for row in rows:
+    for row in _read_rows(manifest, _MANIFEST):
         label, artist, split = (_text(row.get(name)) for name in ("label", "artist", "split"))
-        file = manifest.parent / (row["path"] or "").replace("\\", "/")
+        file = _file_of(manifest, row)
         clip = Clip(file, label, artist, split.lower() or "train")
         if fault := row["fault"] or _fault(clip, clips.setdefault(file, clip)):
             raise Invalid(f"{manifest}, line {row['line']}: {fault}")

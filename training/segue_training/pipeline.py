@@ -40,7 +40,7 @@ def train(clips: Sequence[Clip], out: Path, *, work: Path, options: Options, dev
     """Train on the `train` and `valid` clips. The others are never opened."""
     if options.folds and options.network == "cdnn":
         raise Invalid("cdnn needs held-out clips to know when to stop, so it takes no --folds")
-    _check_writable(out)
+    check_writable(out)
     chosen = _choose_device(device)
     work.mkdir(parents=True, exist_ok=True)
     usable = [clip for clip in clips if clip.split in ("train", "valid")]
@@ -60,7 +60,7 @@ def train(clips: Sequence[Clip], out: Path, *, work: Path, options: Options, dev
 
 
 def export_trained(work: Path, out: Path, *, int8: bool) -> None:
-    _check_writable(out)
+    check_writable(out)
     if not (work / _TRAINED).exists():
         raise Invalid(f"{work} has no finished network: run `segue-train fit` first, or name its --work")
     trained = torch.load(work / _TRAINED, map_location="cpu")
@@ -69,7 +69,7 @@ def export_trained(work: Path, out: Path, *, int8: bool) -> None:
     export(network, out, int8=int8, **trained)
 
 
-def _check_writable(out: Path) -> None:
+def check_writable(out: Path) -> None:
     if not out.parent.is_dir() or out.is_dir():
         raise Invalid(f"cannot write {out}: name a file in a folder that exists")
 

@@ -27,6 +27,7 @@ _FRONT_KERNELS = [(7, 38, 204), (7, 67, 204), (128, 1, 51), (64, 1, 51), (32, 1,
 _KERNELS = [*_FRONT_KERNELS, (7, 561, 64), (7, 64, 64), (7, 64, 64)]
 _POOLED = 1506
 _NORMS = [1, *(filters for _, _, filters in _KERNELS), _POOLED, HIDDEN]
+_TAGS = 50
 
 Weights = dict[str, Tensor]
 
@@ -42,7 +43,13 @@ def resnet_weights(folder: Path) -> Weights:
 
 
 def musicnn_weights(folder: Path) -> Weights:
-    """For `Musicnn`, all but its head. The authors' wheel is only unzipped, so TensorFlow is not needed."""
+    """For `Musicnn`, all but its head."""
+    norms, convolutions, dense = published_musicnn(folder)
+    return _prune(norms, convolutions, dense[0])
+
+
+def published_musicnn(folder: Path) -> tuple[list[Weights], list[Weights], list[Weights]]:
+    """Norms, convolutions and dense layers. The authors' wheel is only unzipped: no TensorFlow is needed."""
     wheel = folder / _MUSICNN_WHEEL
     if not wheel.exists():
         options = ["--quiet", "--no-deps", "--only-binary=:all:", "--dest", str(folder)]
@@ -52,11 +59,11 @@ def musicnn_weights(folder: Path) -> Weights:
         checkpoint = archive.read(_MUSICNN_MEMBER)
     if hashlib.sha256(checkpoint).hexdigest() != _MUSICNN_SHA256:
         raise Invalid(f"{wheel} does not hold the published weights; delete it")
-    return _prune(*_read_checkpoint(checkpoint))
+    return _read_checkpoint(checkpoint)
 
 
-def _read_checkpoint(checkpoint: bytes) -> tuple[list[Weights], list[Weights], Weights]:
-    """Norms, convolutions and the dense layer. TensorFlow lays tensors end to end, sorted by name."""
+def _read_checkpoint(checkpoint: bytes) -> tuple[list[Weights], list[Weights], list[Weights]]:
+    """TensorFlow lays tensors end to end, sorted by name."""
     file = io.BytesIO(checkpoint)
 
     def read(*shape: int, trained: bool = True) -> Tensor:
@@ -71,7 +78,7 @@ def _read_checkpoint(checkpoint: bytes) -> tuple[list[Weights], list[Weights], W
         norms[index] |= {name: read(_NORMS[index], trained=False) for name in ("running_mean", "running_var")}
     read(2, trained=False)  # Adam's step factors.
     convolutions = [{"bias": read(shape[2]), "weight": read(*shape).permute(2, 0, 1)} for shape in _KERNELS]
-    dense = {"bias": read(HIDDEN), "weight": read(_POOLED, HIDDEN).T}
+    dense = [{"bias": read(n), "weight": read(m, n).T} for m, n in ((_POOLED, HIDDEN), (HIDDEN, _TAGS))]
     return [norms[index] for index in range(len(_NORMS))], convolutions, dense
 
 

@@ -1,4 +1,9 @@
-"""The front end's settings, shared by training and serving."""
+"""The front end's settings and the shipped files, shared by training and serving."""
+
+from pathlib import Path
+
+SHIPPED_MODEL = Path(__file__).with_name("genres.onnx")
+SHIPPED_HEADS = Path(__file__).with_name("traits.npz")
 
 SAMPLE_RATE = 22_050
 WINDOW = 1024

@@ -25,13 +25,18 @@ def band_edges(bands: int = BANDS, top_hz: float = SAMPLE_RATE / 2) -> NDArray[n
     return edges
 
 
+# Lossy codecs keep or drop what lies above this as they please, and the training clips have none of it.
+CUTOFF_HZ = 7000
+HEARD_BANDS = int((band_edges()[2:] < CUTOFF_HZ).sum())
+
+
 @cache
-def _filters() -> sparse.csr_array:
+def mel_filters(bands: int = BANDS, rate: int = SAMPLE_RATE, window: int = WINDOW) -> sparse.csr_array:
     """Unit-area triangles, (bands, bins). Sparse: a bin feeds two bands at most, and BLAS stays idle."""
-    hertz = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
+    hertz = np.fft.rfftfreq(window, 1 / rate)
     triangles = [
         np.interp(hertz, corners, [0, 2 / (corners[2] - corners[0]), 0])
-        for corners in sliding_window_view(band_edges(), 3)
+        for corners in sliding_window_view(band_edges(bands, rate / 2), 3)
     ]
     return sparse.csr_array(np.array(triangles, dtype=np.float32))
 
@@ -41,12 +46,22 @@ def mel_decibels(samples: Floats) -> Floats:
     frames = sliding_window_view(np.pad(samples, WINDOW // 2), WINDOW)[::HOP]
     spectrum = fft.rfft(frames * _HANN)
     power = spectrum.real**2 + spectrum.imag**2
-    decibels: Floats = 10 * np.log10(np.maximum(_filters() @ power.T, _LEAST_POWER)).T
+    decibels: Floats = 10 * np.log10(np.maximum(mel_filters() @ power.T, _LEAST_POWER)).T
     return decibels
+
+
+def below_peak(decibels: Floats) -> Floats:
+    """(fragments, frames, bands) relative to each fragment's peak, as the network takes them."""
+    relative: Floats = np.maximum(decibels - decibels.max(axis=(1, 2), keepdims=True), -RANGE_DB)
+    return relative
 
 
 def log_mel(fragments: Floats) -> Floats:
     """(fragments, samples) to (fragments, frames, bands), in dB relative to each fragment's peak."""
-    decibels = np.array([mel_decibels(fragment) for fragment in fragments])
-    relative: Floats = np.maximum(decibels - decibels.max(axis=(1, 2), keepdims=True), -RANGE_DB)
-    return relative
+    return below_peak(np.array([mel_decibels(fragment) for fragment in fragments]))
+
+
+def heard_power(decibels: Floats) -> Floats:
+    """Linear power of the bands under the cutoff, which are on the last axis."""
+    power: Floats = np.exp(decibels[..., :HEARD_BANDS] * np.float32(np.log(10) / 10))
+    return power

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from segue.audio.decoder import Source
 from segue.audio.errors import AudioError
-from segue.audio.features import Floats, log_mel
+from segue.audio.features import Floats, below_peak
 from segue.audio.fragments import read_fragments
 
 _MOST_PROCESSES = 8
@@ -30,7 +30,7 @@ def hear(source: Source) -> Heard | AudioError:
         fragments = read_fragments(source)
     except AudioError as error:
         return error
-    return Heard(log_mel(fragments.samples), fragments.duration_s)
+    return Heard(below_peak(fragments.decibels), fragments.duration_s)
 
 
 class Decoders:

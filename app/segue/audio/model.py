@@ -1,4 +1,4 @@
-"""Analysing audio with an exported genre network. Heavy libraries load on first use."""
+"""Analysing audio with a genre network and the trait heads. Heavy libraries load on first use."""
 
 from __future__ import annotations
 
@@ -6,14 +6,14 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from more_itertools import chunked
 
-from segue.audio.constants import FRONT_END
+from segue.audio.constants import FRONT_END, SHIPPED_HEADS, SHIPPED_MODEL
 from segue.audio.errors import AudioError, ModelError
 from segue.audio.runtime import CPU, CUDA_FRAGMENTS, INPUT, OUTPUTS, open_cuda_session, open_session
 
@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from segue.audio.decoder import Source
     from segue.audio.features import Floats
     from segue.audio.hearing import Decoders, Heard
+    from segue.audio.traits import Traits
 
-SHIPPED_MODEL = Path(__file__).with_name("genres.onnx")
+
 METADATA_KEY = "segue"
 
 _CUDA_SONGS = 16
@@ -40,6 +41,7 @@ class Analysis:
     genres: Floats  # Probabilities, in the order of the model's labels.
     embedding: Floats
     duration_s: float
+    traits: Traits
 
 
 def read_model_info(path: Path | None = None) -> ModelInfo:
@@ -49,6 +51,16 @@ def read_model_info(path: Path | None = None) -> ModelInfo:
         return _read_info(path, path.stat().st_mtime_ns)
     except OSError as error:
         raise ModelError(f"the model {path} cannot be read: {error.strerror}") from error
+
+
+def analyser_name(path: Path | None = None) -> str:
+    """Names a model file and the trait heads together, so it changes whenever an analysis would."""
+    return f"{read_model_info(path).name}+{_heads_digest()}"
+
+
+@cache
+def _heads_digest() -> str:
+    return hashlib.sha256(SHIPPED_HEADS.read_bytes()).hexdigest()[:8]
 
 
 @lru_cache(maxsize=8)
@@ -84,7 +96,7 @@ class GenreModel:
         self._session, self.device = open_session(path, CPU), "cpu"
 
     def analyse(self, source: Source) -> Analysis:
-        """Analyse a path or a seekable binary file. Raises `AudioError`."""
+        """Analyse a path or a seekable binary file. Raises `AudioError`, which may be `Silence`."""
         from segue.audio.hearing import hear
 
         if isinstance(heard := hear(source), AudioError):
@@ -109,6 +121,11 @@ class GenreModel:
 
         return Decoders()
 
+    @cached_property
+    def _shipped(self) -> GenreModel:
+        """The heads read the shipped network's embeddings, so it runs beside a user's own."""
+        return self if self.info == read_model_info() else GenreModel(device=self.device)
+
     def run(self, spectrograms: Floats) -> tuple[Floats, Floats]:
         """Logits and embeddings, a row for each of (fragments, frames, bands) from `log_mel`."""
         count = len(spectrograms)
@@ -118,16 +135,21 @@ class GenreModel:
         return logits[:count], embeddings[:count]
 
     def _summarise(self, songs: Sequence[Heard]) -> list[Analysis]:
+        from segue.audio.traits import shipped_heads
+
         if not songs:
             return []
-        logits, embeddings = self.run(np.concatenate([song.spectrograms for song in songs]))
+        spectrograms = np.concatenate([song.spectrograms for song in songs])
+        logits, embeddings = self.run(spectrograms)
         if not (np.isfinite(logits).all() and np.isfinite(embeddings).all()):
             raise ModelError(f"the model {self.info.name} gives values that are not finite numbers")
+        for_heads = embeddings if self._shipped is self else self._shipped.run(spectrograms)[1]
         analyses, end = [], 0
         for song in songs:
             start, end = end, end + len(song.spectrograms)
             genres = softmax(logits[start:end].mean(axis=0))
-            analyses.append(Analysis(genres, embeddings[start:end].mean(axis=0), song.duration_s))
+            traits = shipped_heads().hear(song.spectrograms, for_heads[start:end])
+            analyses.append(Analysis(genres, embeddings[start:end].mean(axis=0), song.duration_s, traits))
         return analyses
 
 

@@ -1,12 +1,13 @@
-"""`segue classify`: genre probabilities for files, with no service running."""
+"""`segue classify`: what is heard in files, with no service running."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-SHOWN_GENRES = 3
+SHOWN = 3  # Of the genres, and of the moods.
 
 
 def classify(
@@ -15,8 +16,8 @@ def classify(
         bool, typer.Option("--json", help="One JSON line per file, with every genre.")
     ] = False,
 ) -> None:
-    """Name the genre of audio files. Needs no running service."""
-    from segue.audio.errors import AudioError
+    """Name the genre, tempo, energy and moods of audio files. Needs no running service."""
+    from segue.audio.errors import AudioError, Silence
     from segue.audio.model import GenreModel
     from segue.core.settings import get_settings
 
@@ -30,16 +31,27 @@ def classify(
             failed = True
             typer.echo(f"{name}: {result}", err=True)
             if as_json:
-                typer.echo(json.dumps({"file": name, "error": str(result)}))
+                kind = {"kind": "silence"} if isinstance(result, Silence) else {}
+                typer.echo(json.dumps({"file": name, "error": str(result), **kind}))
             continue
         genres = {
             label: round(p, 6) for label, p in zip(model.info.labels, result.genres.tolist(), strict=True)
         }
-        ranked = sorted(genres, key=genres.__getitem__, reverse=True)
-        if as_json:
-            answer = {"genre": ranked[0], "genres": genres, "duration_s": round(result.duration_s, 3)}
-            typer.echo(json.dumps({"file": name, **answer, "model": model.info.name}))
-        else:
-            typer.echo(f"{name}: " + ", ".join(f"{g} {genres[g]:.0%}" for g in ranked[:SHOWN_GENRES]))
+        answer = {"genre": max(genres, key=genres.__getitem__), "genres": genres, **asdict(result.traits)}
+        answer |= {"duration_s": round(result.duration_s, 3), "model": model.info.name}
+        typer.echo(json.dumps({"file": name, **answer}) if as_json else f"{name}: {_in_words(answer)}")
     if failed:
         raise typer.Exit(1)
+
+
+def _in_words(answer: dict[str, Any]) -> str:
+    if answer["kind"] != "music":
+        return str(answer["kind"])
+    genres = sorted(answer["genres"].items(), key=lambda genre: -genre[1])[:SHOWN]
+    parts = [
+        ", ".join(f"{genre} {share:.0%}" for genre, share in genres),
+        f"{answer['bpm']:.0f} bpm" if answer["bpm"] else "no steady beat",
+        f"energy {answer['energy']:.2f}",
+        ", ".join(list(answer["moods"])[:SHOWN]),
+    ]
+    return "; ".join(parts)

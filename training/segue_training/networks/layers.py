@@ -5,11 +5,7 @@ import math
 import torch
 from torch import Tensor, nn
 
-from segue.audio.features import band_edges
-
-# Lossy codecs keep or drop what lies above this as they please, and the training clips have none of it.
-CUTOFF_HZ = 7000
-HEARD_BANDS = int((band_edges()[2:] < CUTOFF_HZ).sum())
+from segue.audio.features import HEARD_BANDS
 
 _HEADROOM = 10**3.6
 

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from segue.audio.constants import FRAGMENT_FRAMES
-from segue.audio.features import band_edges
-from segue_training.networks.layers import HEARD_BANDS, compress, heard_power
+from segue.audio.features import HEARD_BANDS, band_edges
+from segue_training.networks.layers import compress, heard_power
 
 HIDDEN = 200
 # What it was trained on: 3 s at 16 kHz, in 96 mel bands.

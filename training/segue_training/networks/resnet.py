@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from segue_training.networks.layers import HEARD_BANDS, Scaler, compress, heard_power
+from segue.audio.features import HEARD_BANDS
+from segue_training.networks.layers import Scaler, compress, heard_power
 
 HIDDEN = 256
 

@@ -17,9 +17,9 @@ from segue.jobs.tables import jobs
 from segue.jobs.wakeup import live_workers
 from segue.library.analysis.jobs import CLASSIFY
 
-PICK_UP_S = 10
+PICK_UP_S = 30  # An idle worker's process has to start again.
 ANSWER_S = 120
-NO_WORKER = "No worker is taking clips. Start one with `segue worker`; `segue doctor` checks the broker."
+NO_WORKER = "No worker is taking clips. Start one with `segue worker`."
 
 
 async def classify_upload(file: UploadFile, *, spectrogram: bool) -> dict[str, Any]:
@@ -31,7 +31,7 @@ async def classify_upload(file: UploadFile, *, spectrogram: bool) -> dict[str, A
         await asyncio.shield(run_in_threadpool(_forget, job))
     if job.state != "succeeded":
         raise Invalid(job.error or "The job was cancelled.")
-    return {name: value for name, value in job.result.items() if value is not None}
+    return dict(job.result)
 
 
 def _submit(file: UploadFile, spectrogram: bool) -> Record:
@@ -47,7 +47,7 @@ async def _ending(job: Record) -> Record:
     while job.state in OPEN:
         waited = time.monotonic() - started
         if waited > (ANSWER_S if job.attempt else PICK_UP_S):
-            raise Unavailable(NO_WORKER)
+            raise Unavailable(job.error or NO_WORKER)
         await asyncio.sleep(0.005 + waited / 20)
         job = await run_in_threadpool(_reread, job)
     return job
@@ -59,7 +59,7 @@ def _reread(job: Record) -> Record:
 
 
 def _forget(job: Record) -> None:
-    with writing() as db:
+    with writing(despite_hold=True) as db:
         if (job := get_job(db, job.id)).state in OPEN:
             cancel(db, job)
         db.execute(delete(jobs).where(jobs.c.id == job.id))

@@ -1,7 +1,7 @@
 """Asking for songs to be analysed."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, select, update
 
@@ -20,18 +20,25 @@ def request_analysis(db: Connection, keys: Collection[int], *, parent: int | Non
         return
     pending = update(songs).where(among(db, songs.c.key, keys), songs.c.audio.is_not(None))
     pending = pending.values(analysis="pending", analysis_error=None).returning(songs.c.key, songs.c.audio)
-    by_kind = defaultdict(list)
-    for key, audio in sorted(db.execute(pending).all()):
-        by_kind[_kind_for(audio)].append({"song": key, "audio": audio})
-    for kind, params in by_kind.items():
-        enqueue_many(db, kind, params, parent=parent)
+    _enqueue(db, db.execute(pending).all(), parent=parent)
 
 
-def analyse_upload(db: Connection, key: int, name: str) -> Record:
-    audio, song = f"upload:{name}", songs.c.key == key
+def analyse_again(db: Connection, outdated: Sequence[Record]) -> None:
+    """For songs whose analysis is by another model. One that was `done` stays so, whatever comes of it."""
+    request_analysis(db, [song.key for song in outdated if song.analysis != "done"])
+    _enqueue(db, [song for song in outdated if song.analysis == "done"], again=True)
+
+
+def await_upload(db: Connection, key: int, audio: str) -> None:
+    """Have a song wait for the analysis of this upload, in place of any earlier one. Queues nothing."""
+    song = songs.c.key == key
     discard_upload(db, db.scalar(select(songs.c.new_audio).where(song)))
     db.execute(update(songs).where(song).values(new_audio=audio, analysis="pending", analysis_error=None))
-    return enqueue(db, _kind_for(audio), {"song": key, "audio": audio})
+
+
+def analyse_upload(db: Connection, key: int, name: str, *, file_name: str = "") -> Record:
+    await_upload(db, key, audio := f"upload:{name}")
+    return enqueue(db, ANALYSE, {"song": key, "audio": audio, "file_name": file_name[:256]})
 
 
 def resume_analyses(db: Connection) -> None:
@@ -42,6 +49,14 @@ def resume_analyses(db: Connection) -> None:
     request_analysis(db, [key for key, upload in waiting if not upload])
     if uploads := [{"song": key, "audio": upload} for key, upload in waiting if upload]:
         enqueue_many(db, ANALYSE, uploads)
+
+
+def _enqueue(db: Connection, waiting: Sequence[Record], *, parent: int | None = None, **params: bool) -> None:
+    by_kind = defaultdict(list)
+    for song in sorted(waiting, key=lambda song: song.key):
+        by_kind[_kind_for(song.audio)].append({"song": song.key, "audio": song.audio, **params})
+    for kind, each in by_kind.items():
+        enqueue_many(db, kind, each, parent=parent)
 
 
 def _kind_for(audio: str) -> Kind:

@@ -5,12 +5,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select, update
 
-from segue.audio.model import read_model_info
-from segue.core.settings import get_settings
 from segue.db.dialect import among
 from segue.db.tables import Record, songs
 from segue.jobs.running import Job
-from segue.library.songs.audio import discard_upload
+from segue.library.analysis.model import get_analyser
+from segue.library.songs.audio import discard_upload, is_playable
 
 has_failed = songs.c.analysis == "failed"
 # The job was cancelled or could not reach the audio, so the failure is no model's verdict, and may pass.
@@ -25,11 +24,16 @@ def song_wanting(db: Connection, params: Mapping[str, Any]) -> Record | None:
 
 def record_failure(db: Connection, job: Record) -> None:
     """The `on_failure` of every analysis job. The song keeps the audio and the vectors that it had."""
-    failure = {"analysis": "failed", "analysis_error": job.error or "The analysis was cancelled."}
-    failure["analysed_by"] = read_model_info(get_settings().model).name if job.error else None
-    if song := song_wanting(db, job.params):
-        db.execute(update(songs).where(songs.c.key == song.key).values(new_audio=None, **failure))
+    if (song := song_wanting(db, job.params)) is None:
+        return
+    this = update(songs).where(songs.c.key == song.key)
+    if not job.params.get("again"):
+        error, verdict = job.error or "The analysis was cancelled.", get_analyser() if job.error else None
+        db.execute(this.values(analysis="failed", analysis_error=error, analysed_by=verdict, new_audio=None))
         discard_upload(db, song.new_audio)
+    # Its earlier analysis stands. A disk or a server may come back, but an expired link will not.
+    elif job.error and not is_playable(song.audio):
+        db.execute(this.values(analysed_by=get_analyser()))
 
 
 def fail_for_now(db: Connection, job: Job, error: str) -> None:
