@@ -100,7 +100,7 @@ def similar_tracks(item_id: Text, caller: CurrentCaller, n: Count = 10) -> list[
 
     library = _library_with(links, item_id, caller)
     options, seed = ListOptions(n=min(n, MAX_N), heard="any"), _song_of(library, item_id)
-    answer = recommend(caller.user, options, only=library.song_keys(), like=(seed, "both"))
+    answer = recommend(caller.user, options, caller=caller, only=library.song_keys(), like=(seed, "both"))
     if answer["fallback"] or not (tracks := library.tracks(answer["items"])):
         raise NotFound("Segue knows of no song like this one yet.")
     return tracks
@@ -157,13 +157,11 @@ def similar_artists_there(
         MixArtist(artist=names[there[one]], artist_id=there[one], component_matches=[]) for one in similar
     ]
     if include_component_matches:
-        _add_songs(library, caller.user, seeds, dict(zip(similar, found, strict=True)))
+        _add_songs(library, caller, seeds, dict(zip(similar, found, strict=True)))
     return found
 
 
-def _add_songs(
-    library: Library, user: str | None, seeds: list[str], similar: Mapping[str, MixArtist]
-) -> None:
+def _add_songs(library: Library, caller: Caller, seeds: list[str], similar: Mapping[str, MixArtist]) -> None:
     """The first artist's songs are dealt out among the others, as the plugin plays each once."""
     from segue.recommend.lists.service import recommend
 
@@ -171,7 +169,7 @@ def _add_songs(
         wanted = Steering.model_construct(
             artist=artists, heard="any", n=SONGS_PER_ARTIST * len(similar), **options
         )
-        return list(recommend(user, wanted, only=library.song_keys())["items"])
+        return list(recommend(caller.user, wanted, caller=caller, only=library.song_keys())["items"])
 
     own = library.tracks(songs_by(seeds, max_per_artist=0))
     others = songs_by(list(similar), seed_artists=seeds, max_per_artist=SONGS_PER_ARTIST)
