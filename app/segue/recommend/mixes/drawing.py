@@ -40,7 +40,7 @@ class Draw:
         """Those of these songs that may still be played. `asked` names options that hold regardless."""
         scope = replace(self.scope, taste=(), added_within_days=None)
         lifted = {name: value for name, value in _LIFTED_FOR_KEPT.items() if name not in asked}
-        allowed = Candidates(self._users, self.definition.query, scope).still_allowed(ids, **lifted)
+        allowed = Candidates(self.users, self.definition.query, scope).still_allowed(ids, **lifted)
         return allowed[: self.definition.query.n]
 
     def topped_up(self, kept: list[Item], memory: Memory, *, anew: bool = False) -> list[Item]:
@@ -56,7 +56,7 @@ class Draw:
         return flowing(kept + new) if anew or not kept else kept + flowing(new, after=kept[-1]["id"])
 
     @property
-    def _users(self) -> list[str]:
+    def users(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (self.user, self.definition.with_user))))
 
 
@@ -66,7 +66,7 @@ class _Choice:
     def __init__(self, draw: Draw, kept: list[Item], memory: Memory) -> None:
         self.definition, self.query, self.kept = draw.definition, draw.definition.query, kept
         self.seed = draw.seed if self.query.seed is None else self.query.seed
-        self.candidates = Candidates(draw._users, self.query, draw.scope)
+        self.candidates = Candidates(draw.users, self.query, draw.scope)
         self.memory, self.unheard = memory, set[str]()
         self.is_large = self._survey()
         # A mix of nothing but unheard songs may offer again those of a draw that was never tried.

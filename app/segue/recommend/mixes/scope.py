@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ _LENGTHS_SAMPLED = 5000
 _OUTLIERS = 0.1  # the share of a taste's own songs that lie beyond its edge
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scope:
     """Songs are given by key."""
 
@@ -34,7 +34,15 @@ class Scope:
     taste: Collection[int] = ()
     added_within_days: float | None = None
 
+    _last: tuple[ServingIndex, int, Mask] | None = field(default=None, init=False)
+
     def __call__(self, index: ServingIndex) -> Mask:
+        """A draw asks several times, and the songs seldom change meanwhile."""
+        if not (self._last and self._last[0] is index and self._last[1] == index.revision):
+            self._last = index, index.revision, self._mask(index)
+        return self._last[2]
+
+    def _mask(self, index: ServingIndex) -> Mask:
         mask = _of_usual_length(index, self.options) & ~view.marked(index, self.out_of_reach)
         if self.on_server is not None:
             mask &= view.marked(index, self.on_server)
