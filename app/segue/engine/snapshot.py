@@ -78,7 +78,7 @@ class Snapshot:
     def update(self, rows: Ints, changed: Catalogue) -> None:
         """Give these rows the descriptions in `changed`, whose newest songs come last. It voids all pools."""
         if (needed := int(rows.max()) + 1) > len(self.songs.audience):
-            self.grow(needed * 3 // 2 - len(self.songs.audience))
+            self.grow(needed + needed // 50 - len(self.songs.audience))
         recordings = np.zeros(len(rows), np.int64) if changed.recordings is None else changed.recordings
         self.signals.songs, freed = self.songs.regrouped(rows, recordings)
         for signal in self.signals.values():
