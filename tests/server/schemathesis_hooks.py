@@ -1,7 +1,9 @@
 """Connecting calls the address given, or else the real ListenBrainz. Here it is always a stand-in's."""
 
 import os
+from urllib.parse import urljoin
 
+import httpx
 import schemathesis
 
 
@@ -12,3 +14,13 @@ def before_call(context, case, kwargs):
         if kind != "playlists":
             fields = case.body if isinstance(case.body, dict) else {}
             case.body = fields | {"url": os.environ[f"{kind.upper()}_URL"]}
+
+
+@schemathesis.hook
+def after_call(context, case, response):
+    """No worker takes it here, so a restore would hold off every later write."""
+    if case.operation.path == "/imports/backup" and response.status_code == 202:
+        job = urljoin(response.request.url, response.headers["location"][0])
+        httpx.delete(
+            job, headers={"Authorization": response.request.headers["Authorization"]}, trust_env=False
+        )

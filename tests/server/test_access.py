@@ -26,7 +26,13 @@ OPEN_TO_LISTENERS |= {
 OPEN_TO_LISTENERS |= {"/artists", "/artists/{artist}", "/artists/{artist}/similar"}
 OPEN_TO_LISTENERS |= {"/albums", "/albums/{album}", "/albums/{album}/similar"}
 OPEN_TO_LISTENERS |= {"/1/feedback/recording-feedback", "/1/playlist/{playlist}"}
+OPEN_TO_LISTENERS |= {"/artists/{artist}/radio", "/albums/{album}/radio", "/recommendations/batch"}
+OPEN_TO_LISTENERS |= {"/api/similar_tracks", "/api/similar_artists", "/api/find_path"}
 OPEN_TO_LISTENERS |= {"/jobs", "/jobs/{job}", "/jobs/{job}/retry", "/keys/current"}
+
+
+# These take a body, but change nothing.
+ONLY_READ = {"/classify", "/recommendations", "/recommendations/batch", "/users/{user}/mixes/preview"}
 
 
 def call(client, method, route, user="owner"):
@@ -55,7 +61,7 @@ def test_every_route_refuses_the_wrong_keys(service):
             continue
         name = f"{method} {route.path}"
         assert [call(client, method, route) for client in strangers] == [401] * 3, name
-        if method != "GET" and route.path not in ("/classify", "/recommendations"):
+        if method != "GET" and route.path not in ONLY_READ:
             assert call(reader, method, route) == 403, name
         if name in ("GET /keys", "DELETE /keys/{key}"):
             assert call(writer, method, route) == 403, name

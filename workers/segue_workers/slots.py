@@ -12,7 +12,8 @@ from segue.jobs.kinds import Queue
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 # The default on one machine. With Redis, the machines are there for Segue and the processes stay.
 IDLE_S = 45
-# Starting takes seconds of CPU, so a process that was soon needed again waits this many times as long.
+# Starting takes seconds of CPU. If the last process of its kind is soon needed again, as for each scrobble,
+# it waits this many times as long.
 LONGER = 10
 
 
@@ -33,8 +34,8 @@ class Slot:
         elif self._rested_at is None:
             self._rested_at = time.monotonic()
 
-    def wake(self) -> None:
-        soon = time.monotonic() < (self._rested_at or 0) + LONGER * self._idle_s
+    def wake(self, *, alone: bool) -> None:
+        soon = alone and time.monotonic() < (self._rested_at or 0) + LONGER * self._idle_s
         self.child.env["SEGUE_WORKER_IDLE_S"] = str(self._idle_s * (LONGER if soon else 1))
         self.child.start_again()
         self._rested_at = None

@@ -76,11 +76,10 @@ class Supervisor:
             if first_with_work(queues, self.device):
                 with reading() as db:
                     busy = set(db.scalars(select(jobs.c.pid).where(self._holds())))
-                awake = (
-                    other for other in self.slots if other.queues == slot.queues and not other.is_resting()
-                )
-                if all(other.child.process.pid in busy for other in awake):
-                    slot.wake()
+                alike = (other for other in self.slots if other.queues == slot.queues)
+                awake = {other.child.process.pid for other in alike if not other.is_resting()}
+                if awake <= busy:
+                    slot.wake(alone=not awake)
 
     def _holds(self) -> ColumnElement[bool]:
         return (jobs.c.state == "running") & (jobs.c.worker == self.name)

@@ -10,6 +10,7 @@ from starlette.background import BackgroundTask
 from segue.core.errors import Forbidden, NotFound
 from segue.core.settings import get_settings
 from segue.core.units import MEGABYTE
+from segue.core.values import name_from_tag
 from segue.db.tables import Record
 from segue.db.transactions import reading
 from segue.http.fields import Id
@@ -31,7 +32,10 @@ def upload_audio(song: Id, file: UploadFile, response: Response) -> JobReply:
     """Keep a song's audio and analyse it. A file that proves unusable leaves the earlier audio in place."""
     with storing(file, "audio") as (db, name):
         name_in_catalogue(db, ensure_songs(db, [song]).values())
-        return accepted(analyse_upload(db, get_song(db, song).key, name), response)
+        job = analyse_upload(
+            db, get_song(db, song).key, name, file_name=name_from_tag(file.filename or "") or ""
+        )
+        return accepted(job, response)
 
 
 @router.get(
