@@ -35,7 +35,6 @@ log = logging.getLogger(__name__)
 TICK_S = 1
 RENEW_S = LEASE_S / 4
 
-
 Process = subprocess.Popen[bytes]
 
 
@@ -96,7 +95,6 @@ class Supervisor:
     def _watch_jobs(self, _memory: None) -> None:
         with reading() as db:
             any_stranded = any(self._stranded_jobs(db))
-
         if any_stranded:
             with writing(despite_hold=True) as db:
                 for job, process in self._stranded_jobs(db):

@@ -1,7 +1,6 @@
 """Who may call a route, and with how much. All of it is checked before the body is read."""
 
 from collections.abc import Callable, Coroutine
-from contextvars import ContextVar
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, TypeVar
@@ -20,7 +19,6 @@ from segue.db.transactions import reading
 from segue.http.callers import Caller, Scope, identify
 from segue.http.links import SIGNATURE, identify_signer
 
-under_way: ContextVar[Request] = ContextVar("under_way")
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
@@ -89,7 +87,6 @@ class GuardedRoute(APIRoute):
                 if length > MEGABYTE and access.scope != "read":
                     await run_in_threadpool(_refuse_upload_if_held)
                 request = Request(scope, _limited(request.receive, access.max_body))
-            under_way.set(request)
             return await handle(request)
 
         return guarded

@@ -13,7 +13,6 @@ from segue.db.dialect import among
 from segue.db.tables import Record, songs
 from segue.db.transactions import reading
 from segue.http.callers import Caller
-from segue.http.guard import under_way
 from segue.http.links import audio_link, song_link
 from segue.library.songs.audio import file_of, without_login
 from segue.library.songs.service import is_listed
@@ -22,8 +21,6 @@ from segue.recommend.lists.schemas import Format
 M3U8 = "audio/x-mpegurl"
 JSPF = "application/jspf+json"
 PLAYLIST_RESPONSES: dict[int | str, dict[str, Any]] = {200: {"content": {M3U8: {}, JSPF: {}}}}
-
-
 # The fields of a list that a playlist file has no place for.
 PLAYLIST_HEADERS = {
     "X-Next-Cursor": "next_cursor",
@@ -37,18 +34,10 @@ def json_reply(answer: Mapping[str, Any]) -> Response:
     return Response(orjson.dumps(answer), media_type="application/json")
 
 
-def list_reply(
-    answer: Mapping[str, Any],
-    format: Format,
-    *,
-    title: str,
-    request: Request | None = None,
-    base_url: str = "",
-) -> Response:
+def list_reply(answer: Mapping[str, Any], format: Format, *, title: str, request: Request) -> Response:
     """`answer["items"]` needs only each song's `id`."""
     if format == "json":
         return json_reply(answer)
-    request = request or under_way.get()
     ids = [item["id"] for item in answer["items"]]
     with reading() as db:
         found = {
