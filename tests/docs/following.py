@@ -26,8 +26,12 @@ segue() {
 """
 
 
+def code_of(page, language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.S))
+
+
 def commands_of(page):
-    return NOT_RUN.sub("", "".join(re.findall(r"```sh\n(.*?)```", (DOCS / page).read_text(), re.S)))
+    return NOT_RUN.sub("", code_of(page, "sh"))
 
 
 def follow(page, home, service=None, replacing=None, typed=""):

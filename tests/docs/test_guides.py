@@ -5,15 +5,26 @@ import random
 import zipfile
 
 from segue.audio.synthetic import synthetic_clip
-from tests.docs.following import follow
+from tests.docs.following import code_of, follow
+from tests.harness.clients import run_python, run_typescript
 from tests.sources.servers.servers import PASSWORD, UserManager
 
 
 def test_the_developers_guide(sqlite_service, tmp_path):
-    output = follow("guide-developers.md", tmp_path, sqlite_service)
-    assert "The Entertainer" in output
-    assert sqlite_service.play_counts("u1") == {"s1": 12, "s3": 1, "s4": 0}
-    assert sqlite_service.json("/users/u1/recommendations")["items"] == []
+    service, page = sqlite_service, "guide-developers.md"
+    follow(page, tmp_path, service)
+    shelves = [shelf["items"] for shelf in json.loads((tmp_path / "home.json").read_text())["lists"]]
+    assert sorted(item["id"] for shelf in shelves for item in shelf) == [f"s{n}" for n in range(2, 9)]
+    assert [item["id"] for item in shelves[0] if item["reason"]["kind"] == "boosted"] == ["s7"]
+    assert (service.play_counts("u1"), service.play_counts("u4")) == ({"s1": 12, "s7": 1, "s4": 0}, {"s5": 1})
+    variants = service.json("/placements/for-you/report")["variants"]
+    assert [sum(variant[count] for variant in variants) for count in ("lists", "plays")] == [2, 1]
+
+    for number, (language, run) in enumerate({"python": run_python, "ts": run_typescript}.items(), 1):
+        (tmp_path / language).mkdir()
+        following, *report = run(service, tmp_path / language, code_of(page, language)).splitlines()
+        assert following.removeprefix("Next: ") in (tmp_path / "songs.csv").read_text()
+        assert sorted(line.split()[1:] for line in report) == [["0", "0"], [str(number)] * 2]
 
 
 def test_the_self_hosting_guide(new_service, supysonic, tmp_path):

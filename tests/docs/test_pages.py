@@ -41,6 +41,7 @@ def test_no_page_with_commands_lacks_a_test():
 def test_backup(service, tmp_path):
     follow("backup.md", tmp_path, service)
     assert service.items("/jobs", kind="import-backup")[0]["result"]["songs"] == 4
+    assert service.play_counts("u2") == {"s40": 1}
 
 
 def test_evaluation(tmp_path):
@@ -95,6 +96,13 @@ def test_players(sqlite_service, stand_in, upstream, tmp_path):
     assert f"{sqlite_service.url}/1/" in follow("players.md", tmp_path, sqlite_service, here)
     sqlite_service.settle()
     assert [found["state"] for found in sqlite_service.items("/users/me/connections")] == ["ok", "ok"]
+
+
+def test_placements(service, tmp_path):
+    follow("placements.md", tmp_path, service)
+    lists = [json.loads(line) for line in (tmp_path / "everyone.jsonl").read_text().splitlines()]
+    assert [(one["user"], len(one["items"])) for one in lists] == [("me", 3), ("u1", 3)]
+    assert sum(variant["lists"] for variant in service.json("/placements/home/report")["variants"]) == 2
 
 
 def test_profiles(service, tmp_path):
