@@ -33,7 +33,9 @@ class Together:
         self.server = service.processes_of("segue.server")[0]
 
     def cpu_times(self):
-        database = (child for child in psutil.Process().children(recursive=True) if child.name() == "postgres")
+        database = (
+            child for child in psutil.Process().children(recursive=True) if child.name() == "postgres"
+        )
         return [sum(sum(process.cpu_times()[:2]) for process in (self.server, *database))]
 
 
@@ -44,7 +46,10 @@ def requests_for(users):
         kinds[name] = [f"/users/{user}/recommendations?placement=p{number}" for user in users], 1
     kinds["plain POST"] = [f"/recommendations\t{json.dumps({'user': user})}" for user in users], 1
     batches = ({"requests": [{"user": user} for user in some]} for some in sliced(users, BATCH))
-    kinds[f"batches of {BATCH:,}"] = [f"/recommendations/batch\t{json.dumps(body)}" for body in batches], BATCH
+    kinds[f"batches of {BATCH:,}"] = (
+        [f"/recommendations/batch\t{json.dumps(body)}" for body in batches],
+        BATCH,
+    )
     return kinds
 
 

@@ -35,6 +35,10 @@ def test_a_bad_request_is_named_and_a_listener_gets_only_their_own(filled):
     assert "requests.0.format" in refusal(batch(filled, {"format": "m3u8"}), 422)
     refusal(batch(filled, *[{}] * 1001), 422)
     listener = filled.client(filled.new_key("read", "u1"))
-    ok(batch(listener, {"user": "u1"}, {"seeds": ["s001"]}))
+    ok(filled.put("/users/u1/rules", json={"rules": [{"not_tag": ["odd"]}]}))
+    ok(filled.patch("/songs/s002", json={"hidden": True}))
+    requests = {"user": "u1"}, {"seeds": ["s001", "s002"]}
+    singles = [ok(listener.post("/recommendations", json=request)) for request in requests]
+    assert ok(batch(listener, *requests))["lists"] == singles
     refusal(batch(listener, {"user": "u1"}, {"user": "u2"}), 403)
     refusal(batch(listener, *[{}] * 51), 422)

@@ -63,6 +63,18 @@ def test_its_options_apply_to_any_list_and_change_without_a_release(filled):
     assert report(service, "options")["default"]["lists"] == 0
 
 
+def test_paths_mixes_and_sittings_take_its_options_and_are_recorded_once(filled):
+    service = filled
+    place(service, "others", options={"n": 6, "not_tag": ["odd"]})
+    service.play("u1", "s004")
+    for path in ("/songs/s002/path?to=s120&", "/users/u1/mixes/discover?", "/users/u1/next?"):
+        answer = service.json(f"{path}placement=others")
+        assert ([number % 2 for number in numbers(answer)], bool(answer["list_id"])) == ([0] * 6, True)
+    radio = service.items("/songs/s002/radio", placement="others", user="u1", n=50, not_played_for=0)
+    assert len({item["id"] for item in radio}) == len(radio) > 50
+    assert report(service, "others")["default"]["lists"] == 3 + -(-len(radio) // 50)
+
+
 def test_a_slip_is_refused_when_it_is_saved(filled):
     for definition, words in [
         ({"options": {"m": 1}}, "options.m"),

@@ -13,7 +13,6 @@ from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page
 from segue.library.songs.service import no_such_song
 from segue.recommend.lists.playlists import json_reply
-from segue.recommend.lists.privacy import for_listener
 from segue.recommend.lists.schemas import Steering
 from segue.recommend.placements.definitions import TRUST_S, get_placement
 from segue.recommend.placements.recording import wait_for_records
@@ -47,8 +46,7 @@ def recommend_in_batch(body: Batch, caller: CurrentCaller) -> Response:
             caller.must_be(request.user)
         if request.format != "json":
             raise Invalid(f"requests.{number}.format: A batch's lists are always JSON.")
-    requests = [for_listener(request, caller.user_key) for request in body.requests]
-    return json_reply({"lists": draw_batch(requests, distinct=body.distinct)})
+    return json_reply({"lists": draw_batch(body.requests, caller, distinct=body.distinct)})
 
 
 @router.get("/placements", response_model_exclude_unset=True)

@@ -1,8 +1,6 @@
 """A list as a placement serves it."""
 
-import base64
 import random
-import struct
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -12,17 +10,18 @@ import numpy as np
 
 from segue.core.errors import Invalid
 from segue.db.transactions import reading
-from segue.engine.inputs import NO_SONGS, NONE, Ints
+from segue.engine.inputs import NO_SONGS, NONE, Ints, Longs
 from segue.library.listeners.service import find_users
 from segue.library.songs.service import find_songs
+from segue.recommend.lists.cursors import MOST_NAMED, Cursor
+from segue.recommend.lists.draws import Answer, Draw
 from segue.recommend.lists.schemas import ListOptions, PageOptions
-from segue.recommend.lists.service import Answer, Draw
 from segue.recommend.placements.definitions import Known, known_placement
 from segue.recommend.placements.recording import recent_lists, record
 from segue.recommend.placements.schemas import Boost
 
-# A cursor names the songs shown so far, and may be 2,000 characters long.
-DEEPEST = 360
+# Stands for a cursor while a list is put together.
+MORE = "more"
 
 Item = dict[str, Any]
 Options = TypeVar("Options", bound=ListOptions)
@@ -33,26 +32,36 @@ def serve_placement(
 ) -> Answer:
     """Takes the place of `draw.answer`."""
     assert isinstance(draw.options, PageOptions) and draw.options.placement
-    known, listing = known_placement(draw.db, draw.options.placement), draw.index.listing
-    # With no listener, this number keeps the pages of a list in one variant.
-    visit, *earlier = _read_cursor(cursor) if cursor else [random.getrandbits(32)]
-    variant = known.variant_for(draw.user or str(visit))
+    known, now = known_placement(draw.db, draw.options.placement), time.time()
+    position = Cursor.read(cursor) if cursor else Cursor(draw.options.seed or random.getrandbits(32))
+    if position.pages:
+        raise Invalid("cursor: This is the cursor of a list that had no placement.")
+    # With no listener, the seed keeps the pages of a list in one variant.
+    variant = known.variant_for(draw.user or str(position.seed))
     draw.options = known.options_for(variant, draw.options)
-    if earlier:
-        leave_out = np.append(leave_out, listing.known_rows(earlier))
-    resting, now = _resting_songs(draw, known), time.time()
-    if boosts := [
-        boost for boost in known.placement.boosts if not boost.until or now < boost.until.timestamp()
-    ]:
+    resting, how["cursor"] = _resting_songs(draw, known), cursor
+    boosts = [boost for boost in known.placement.boosts if not boost.until or now < boost.until.timestamp()]
+    if boosts:
         answer = _boosted(draw, boosts, leave_out, resting, how)
     else:
         answer = _rested_first(draw, leave_out, resting, how)
-    shown = listing.facts.keys[draw.rows].tolist()
-    has_more = answer["next_cursor"] and len(earlier) + len(shown) <= DEEPEST
-    answer["next_cursor"] = _write_cursor([visit, *earlier, *shown]) if has_more else None
-    answer["list_id"] = record(draw.user, draw.listener.user_key, known.name, variant, shown)
+    shown = draw.index.listing.facts.keys[draw.rows]
+    answer["next_cursor"] = _next_cursor(
+        position, answer["next_cursor"], shown, is_live=bool(how.get("radio"))
+    )
+    answer["list_id"] = record(draw.user, draw.listener.user_key, known.name, variant, shown.tolist())
     answer["variant"] = variant
     return answer
+
+
+def _next_cursor(position: Cursor, ranked: str | None, shown: Longs, *, is_live: bool) -> str | None:
+    """What gives way changes from page to page, so the cursor names the songs shown, as a radio's does."""
+    if not ranked or len(position.served) + len(shown) > MOST_NAMED:
+        return None
+    if position.since is None:
+        since = Cursor.read(ranked).since if is_live and ranked != MORE else int(time.time())
+        position = position._replace(since=since)
+    return position.after(len(shown), shown)
 
 
 def place_list(name: str, user: str | None, options: Options, make: Callable[[Options], Any]) -> Any:
@@ -84,7 +93,8 @@ def _resting_songs(draw: Draw, known: Known) -> Ints:
 
 
 def _redrawn(draw: Draw, **changes: Any) -> Draw:
-    return Draw(draw.db, draw.index, draw.user, draw.listener, draw.options.model_copy(update=changes))
+    options = draw.options.model_copy(update=changes)
+    return Draw(draw.db, draw.index, draw.user, draw.listener, options, draw.viewer)
 
 
 def _rested_first(draw: Draw, leave_out: Ints, resting: Ints, how: dict[str, Any]) -> Answer:
@@ -97,7 +107,7 @@ def _rested_first(draw: Draw, leave_out: Ints, resting: Ints, how: dict[str, Any
         rest = _redrawn(draw, n=room + 1)
         items = rest.answer(leave_out=np.append(leave_out, draw.rows), **how)["items"]
         answer["items"] = _in_order([*answer["items"], *items[:room]])
-        answer["next_cursor"] = "more" if items[room:] else None
+        answer["next_cursor"] = MORE if items[room:] else None
         draw.rows = np.append(draw.rows, rest.rows[:room])
     return answer
 
@@ -118,8 +128,8 @@ def _boosted(
     answer = _rested_first(draw, leave_out, resting, how)
     others = _within_cap(list(zip(draw.rows.tolist(), answer["items"], strict=True)), boosted, draw.options)
     page = others[: n - len(boosted)]
-    if len(page) < len(others):
-        answer["next_cursor"] = "more"
+    if len(page) < len(others) and not answer["next_cursor"]:
+        answer["next_cursor"] = MORE
     size = len(page) + len(boosted)
     for number, song in enumerate(boosted):
         page.insert(int((number + 0.5) * size / len(boosted)), song)
@@ -146,17 +156,3 @@ def _in_order(items: list[Item]) -> list[Item]:
     for item, score in zip(items, sorted((item["score"] for item in items), reverse=True), strict=True):
         item["score"] = score
     return items
-
-
-def _write_cursor(numbers: list[int]) -> str:
-    return base64.urlsafe_b64encode(struct.pack(f"<{len(numbers)}I", *numbers)).rstrip(b"=").decode()
-
-
-def _read_cursor(cursor: str) -> list[int]:
-    try:
-        packed = base64.b64decode(cursor + "=" * (-len(cursor) % 4), "-_", validate=True)
-        return list(struct.unpack(f"<{len(packed) // 4}I", packed))
-    except (ValueError, struct.error):
-        raise Invalid(
-            "cursor: This is not a cursor of a placement's list. Pass `next_cursor` as it is."
-        ) from None
