@@ -12,8 +12,8 @@ class Proxy:
         self.forwards_new, self.sockets, self.silent = True, [], set()
         threading.Thread(target=self.accept, daemon=True).start()
 
-    def fall_silent(self, *, new_too):
-        self.forwards_new = not new_too
+    def fall_silent(self):
+        self.forwards_new = False
         self.silent.update(self.sockets)
 
     def accept(self):

@@ -34,7 +34,7 @@ def test_jobs_run_behind_a_silent_proxy_and_doctor_names_the_broker(new_service,
         url = redis_server.new_database().replace(str(redis_server.port), str(proxy.port), 1)
         service = new_service(SEGUE_BROKER_URL=url).wait_for_worker()
         service.finish(service.post("/exports"))
-        proxy.fall_silent(new_too=True)
+        proxy.fall_silent()
         service.finish(service.post("/exports"))
         assert "Start Redis" in service.cli("doctor", check=False).stdout
 
