@@ -19,7 +19,9 @@ from benchmarks import songs
 from segue.audio.constants import BANDS, FRAGMENT_SAMPLES, HOP, SAMPLE_RATE, WINDOW
 from segue.audio.fragments import CLIP_FRAGMENTS
 from segue.audio.model import GenreModel
+from segue.audio.rhythm import loudness, onsets
 from segue.audio.synthetic import synthetic_clip
+from segue.audio.traits import energy, shipped_heads, speech_measures
 from segue_training.networks.duet import Duet
 
 RATE = 44_100
@@ -33,7 +35,10 @@ print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0
 
 
 def usual_way(path, network):
-    """The same network on the same fragments. Its weights are random, which takes the same time."""
+    """The same network and heads on the same fragments, and librosa's tempo.
+
+    The network's weights are random, which takes the same time.
+    """
     samples, _ = librosa.load(path, sr=SAMPLE_RATE)
     starts = (
         (np.arange(CLIP_FRAGMENTS) + 0.5) * len(samples) / CLIP_FRAGMENTS - FRAGMENT_SAMPLES / 2
@@ -44,7 +49,15 @@ def usual_way(path, network):
     )
     decibels = np.stack([librosa.power_to_db(each, ref=np.max).T for each in power])
     with torch.inference_mode():
-        return network(torch.from_numpy(decibels))[0].mean(0).softmax(0)
+        logits, embeddings = network(torch.from_numpy(decibels))
+    heads, levels = shipped_heads(), loudness(decibels)
+    return (
+        logits.mean(0).softmax(0),
+        librosa.feature.tempo(y=samples, sr=SAMPLE_RATE),
+        energy(levels, onsets(levels)),
+        heads.mood_weights(embeddings.numpy().mean(axis=0)),
+        heads.speech_chance(speech_measures(levels, embeddings.numpy())),
+    )
 
 
 def milliseconds(paths, *ways):

@@ -1,4 +1,4 @@
-"""Does a song keep its genre however it is stored? `python -m benchmarks.robustness DATA [--clips N]`.
+"""Is a song heard alike however it is stored? `python -m benchmarks.robustness DATA [--clips N]`.
 
 DATA is a folder of music, or a manifest, whose test clips are used.
 """
@@ -6,6 +6,7 @@ DATA is a folder of music, or a manifest, whose test clips are used.
 import argparse
 import tempfile
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -55,11 +56,24 @@ def playable(files, seconds):
             yield 0.6 * mono / np.abs(mono).max()
 
 
+def agreement(one, other):
+    """Whether the top genre, tempo (within 4%), kind and top mood agree, and how far the energy moves."""
+    ours, theirs = one.traits, other.traits
+    return (
+        one.genres.argmax() == other.genres.argmax(),
+        abs((ours.bpm or 0) - (theirs.bpm or 0)) <= 0.04 * (ours.bpm or 0),
+        ours.kind == theirs.kind,
+        list(ours.moods)[:1] == list(theirs.moods)[:1],
+        abs((ours.energy or 0) - (theirs.energy or 0)),
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--clips", type=int, default=30)
     parser.add_argument("--seconds", type=int, default=30, help="cut each song to this length")
+    parser.add_argument("--ways", type=int, help="try only the first few ways of storing a song")
     options = parser.parse_args()
     if options.data.is_dir():
         files = sorted(path for path in options.data.rglob("*") if path.is_file())
@@ -70,18 +84,15 @@ def main():
     results = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         for seed, mono in zip(range(options.clips), playable(files, options.seconds), strict=False):
-            lossless = model.analyse(songs.write(Path(folder, "song.flac"), songs.widen(mono))).genres
-            for name, suffix, samples, rate, kbps in variations(mono, seed):
-                genres = model.analyse(
-                    songs.write(Path(folder, f"song.{suffix}"), samples, rate, kbps=kbps)
-                ).genres
-                results[name].append(
-                    (genres.argmax() == lossless.argmax(), np.abs(genres - lossless).sum() / 2)
-                )
-    print("| against 44.1 kHz stereo FLAC | same top genre | probability that moves |\n|---|---|---|")
+            lossless = model.analyse(songs.write(Path(folder, "song.flac"), songs.widen(mono)))
+            for name, suffix, samples, rate, kbps in islice(variations(mono, seed), options.ways):
+                stored = songs.write(Path(folder, f"song.{suffix}"), samples, rate, kbps=kbps)
+                results[name].append(agreement(lossless, model.analyse(stored)))
+    print("| against 44.1 kHz stereo FLAC | clips | top genre | tempo | kind | top mood | energy moves by |")
+    print("|---" * 7 + "|")
     for name, rows in results.items():
-        same, moved = np.array(rows).T
-        print(f"| {name} | {same.mean():.1%} ({same.sum():.0f} of {len(same)}) | {moved.mean():.1%} |")
+        *same, moved = np.mean(rows, axis=0)
+        print(f"| {name} | {len(rows)} | {' | '.join(f'{share:.1%}' for share in same)} | {moved:.3f} |")
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ Fragment = Annotated[int | None, typer.Option(min=0, max=9, help="Use only this 
 Out = Annotated[Path, typer.Option(help="The model file to write.")]
 Int8 = Annotated[bool, typer.Option("--int8/--float32", help="The precision of the convolutions.")]
 Work = Annotated[Path, typer.Option(help="For the cache, downloads and checkpoints.")]
+Effort = Annotated[float, typer.Option(min=0.001, help="Scales the number of training steps.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1)]
 
 
@@ -51,7 +52,7 @@ def fit(
     folds: Annotated[
         int | None, typer.Option(min=2, help="Calibrate by cross-validation, then train on every clip.")
     ] = None,
-    effort: Annotated[float, typer.Option(min=0.001, help="Scales the number of training steps.")] = 1.0,
+    effort: Effort = 1.0,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Use no pretrained weights.")] = False,
     int8: Int8 = True,
     random_split: RandomSplit = False,
@@ -96,6 +97,7 @@ def traits(
         list[Path] | None, typer.Option(exists=True, help="A folder of more music. May be repeated.")
     ] = None,
     out: Annotated[Path, typer.Option(help="The file of heads to write.")] = Path("traits.npz"),
+    effort: Effort = 1.0,
     seed: Seed = 0,
     work: Work = Path("segue-work"),
 ) -> None:
@@ -105,9 +107,15 @@ def traits(
     from segue_training.traits.fitting import fit_traits
 
     check_writable(out)
-    talks, songs = files_in(*speech), files_in(*music or [])
     fit_traits(
-        read_clips(data), out, tempi=read_tempi(tempi), speech=talks, music=songs, work=work, seed=seed
+        read_clips(data),
+        out,
+        tempi=read_tempi(tempi),
+        speech=files_in(*speech),
+        music=files_in(*music or []),
+        work=work,
+        seed=seed,
+        effort=effort,
     )
     typer.echo(f"Wrote {out}.")
 

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain, dropwhile
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import av
 import numpy as np
 import soxr
 from av.container import Flags, InputContainer
-from numpy.typing import NDArray
 
 from segue.audio.errors import AudioError, Unreadable
 from segue.audio.features import Floats
@@ -41,7 +40,7 @@ _OPTIONS = {
     "protocol_whitelist": "none",
     "max_probe_packets": "1",  # The default spends longer probing a WAV than decoding it.
 }
-# Codecs need the frames before a point to get its samples right.
+# Lossy codecs need the frames before a point to get its samples right.
 _WARM_UP_SECONDS = 0.15
 # An exact seek in an MP3 reads every frame header on the way. Past this length, an estimate will do.
 _EXACT_SEEK_SECONDS = 360
@@ -164,7 +163,8 @@ class AudioReader:
         return map(bytes, self._packets)
 
     def _go_to(self, start: int) -> None:
-        tick = self._origin + int((start / self.rate - _WARM_UP_SECONDS) / self._tick)
+        warm_up_s = _WARM_UP_SECONDS if self._stream.codec_context.codec.lossy else 0
+        tick = self._origin + int((start / self.rate - warm_up_s) / self._tick)
         near = 0 < start - self._position - len(self._buffer) < _SKIP_SECONDS * self.rate
         self._buffer, self._position = self._buffer[:0], start
         if near:
@@ -227,29 +227,28 @@ class AudioReader:
     def _to_mono(self, frame: av.AudioFrame | None) -> Floats:
         if frame is None:
             return self._buffer[:0]
-        channels = frame.layout.nb_channels
         samples = frame.to_ndarray()
-        if not frame.format.is_planar:
-            samples = samples.reshape(-1, channels).T
+        full_scale = 1 if samples.dtype.kind == "f" else 2 ** (8 * samples.itemsize - 1)
         with np.errstate(over="ignore", invalid="ignore"):
-            mono: Floats = samples[0].astype(np.float32)
+            floats = samples.astype(np.float32, copy=False)
             if samples.dtype == np.uint8:
-                mono -= 128
-            for channel in samples[1:]:
-                _mix_in(mono, channel.astype(np.float32) - 128 if samples.dtype == np.uint8 else channel)
-        if not np.isfinite(mono).all():
+                floats -= 128
+            channels = floats if frame.format.is_planar else floats.reshape(frame.samples, -1).T
+            mono = _mix(channels)
+            mono *= 1 / (len(channels) * full_scale)
+        if samples.dtype.kind == "f" and not np.isfinite(mono).all():
             raise AudioError("the audio is damaged: it has samples that are not finite numbers")
-
-        mono /= channels * (1 if samples.dtype.kind == "f" else 2 ** (8 * samples.itemsize - 1))
         if frame.sample_rate != self.rate:
             mono = soxr.resample(mono, frame.sample_rate, self.rate)
         return mono
 
 
-def _mix_in(mono: Floats, channel: NDArray[Any]) -> None:
-    """Add a channel, or subtract one that is wired the other way round and would cancel the rest."""
-    ours, theirs = mono[::17].astype(float), channel[::17].astype(float)
-    if ours @ theirs < _OPPOSITE * np.sqrt((ours @ ours) * (theirs @ theirs)):
-        mono -= channel
-    else:
-        mono += channel
+def _mix(channels: Floats) -> Floats:
+    """Their sum. One that is wired the other way round, and would cancel the first, is subtracted."""
+    mono: Floats = channels[0]
+    few = channels[:, :: 1 + len(mono) // 1000].astype(float)
+    products = few @ few.T
+    for index in range(1, len(channels)):
+        opposite = products[0, index] < _OPPOSITE * np.sqrt(products[0, 0] * products[index, index])
+        mono = mono - channels[index] if opposite else mono + channels[index]
+    return mono

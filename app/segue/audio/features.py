@@ -12,6 +12,7 @@ from segue.audio.constants import BANDS, HOP, RANGE_DB, SAMPLE_RATE, WINDOW
 Floats = NDArray[np.float32]
 
 _HANN = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
+_PADDING = np.zeros(WINDOW // 2, np.float32)
 _LEAST_POWER = 1e-10
 
 
@@ -43,9 +44,9 @@ def mel_filters(bands: int = BANDS, rate: int = SAMPLE_RATE, window: int = WINDO
 
 def mel_decibels(samples: Floats) -> Floats:
     """Mel power in dB, (frames, bands), of mono samples at `SAMPLE_RATE`."""
-    frames = sliding_window_view(np.pad(samples, WINDOW // 2), WINDOW)[::HOP]
-    spectrum = fft.rfft(frames * _HANN)
-    power = spectrum.real**2 + spectrum.imag**2
+    frames = sliding_window_view(np.concatenate([_PADDING, samples, _PADDING]), WINDOW)[::HOP]
+    power = np.abs(fft.rfft(frames * _HANN))
+    power *= power
     decibels: Floats = 10 * np.log10(np.maximum(mel_filters() @ power.T, _LEAST_POWER)).T
     return decibels
 

@@ -122,9 +122,9 @@ def _is_hiss(decibels: Floats) -> bool:
 
     In blocks of 10 frames by 12 bands, such noise wavers by about 0.4 dB. The densest metal wavers by 0.6.
     """
-    power = heard_power(decibels)[1:121, :108]
-    levels = 10 * np.log10(power.reshape(12, 10, 108).sum(axis=1).reshape(12, 9, 12).sum(axis=2))
-    if np.median(levels.std(axis=0)) > 0.55:
+    power = heard_power(decibels[1:121, :108])
+    levels = 10 * np.log10(np.einsum("tfgb->tg", power.reshape(12, 10, 9, 12)))
+    if (levels.std(axis=0) > 0.55).sum() > 4:  # In most of the nine ranges.
         return False
     spectrum = 10 * np.log10(power.mean(axis=0)[2:])  # From above mains hum.
     return bool((spectrum[4:-4] - np.maximum(spectrum[:-8], spectrum[8:])).max() < 6)

@@ -20,17 +20,17 @@ _MOST_PROCESSES = 8
 
 
 @dataclass(frozen=True)
-class Heard:
+class Decoded:
     spectrograms: Floats  # (fragments, frames, bands)
     duration_s: float
 
 
-def hear(source: Source) -> Heard | AudioError:
+def hear(source: Source) -> Decoded | AudioError:
     try:
         fragments = read_fragments(source)
     except AudioError as error:
         return error
-    return Heard(below_peak(fragments.decibels), fragments.duration_s)
+    return Decoded(below_peak(fragments.decibels), fragments.duration_s)
 
 
 class Decoders:
@@ -42,9 +42,9 @@ class Decoders:
     def __init__(self) -> None:
         self._pool = _new_pool()
 
-    def hear_ahead(self, sources: Iterable[Source], *, ahead: int) -> Iterator[Heard | AudioError]:
+    def hear_ahead(self, sources: Iterable[Source], *, ahead: int) -> Iterator[Decoded | AudioError]:
         """In order, and never more than `ahead` songs before the consumer."""
-        pending: deque[Callable[[], Heard | AudioError]] = deque()
+        pending: deque[Callable[[], Decoded | AudioError]] = deque()
         try:
             for source in sources:
                 if isinstance(source, Path):

@@ -20,7 +20,7 @@ from segue.audio.runtime import CPU, CUDA_FRAGMENTS, INPUT, OUTPUTS, open_cuda_s
 if TYPE_CHECKING:
     from segue.audio.decoder import Source
     from segue.audio.features import Floats
-    from segue.audio.hearing import Decoders, Heard
+    from segue.audio.hearing import Decoded, Decoders
     from segue.audio.traits import Traits
 
 
@@ -107,7 +107,7 @@ class GenreModel:
         """One result per source, in order. On CUDA sources are read ahead, so they must stay open."""
         from segue.audio.hearing import hear
 
-        heard: Iterator[Heard | AudioError] = map(hear, sources)
+        heard: Iterator[Decoded | AudioError] = map(hear, sources)
         size = 1
         if self.device == "cuda":
             heard, size = self._decoders.hear_ahead(sources, ahead=3 * _CUDA_SONGS), _CUDA_SONGS
@@ -134,7 +134,7 @@ class GenreModel:
         logits, embeddings = self._session.run(OUTPUTS, {INPUT: spectrograms})
         return logits[:count], embeddings[:count]
 
-    def _summarise(self, songs: Sequence[Heard]) -> list[Analysis]:
+    def _summarise(self, songs: Sequence[Decoded]) -> list[Analysis]:
         from segue.audio.traits import shipped_heads
 
         if not songs:

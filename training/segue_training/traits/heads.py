@@ -1,5 +1,6 @@
 """How each head is fitted. Each function returns the head's layers, as (weight, bias) in NumPy."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -13,8 +14,8 @@ from segue.audio.constants import FRAGMENT_FRAMES
 from segue.audio.features import Floats
 from segue.audio.fragments import CLIP_FRAGMENTS
 from segue.audio.rhythm import MEASURES, TEMPI, loudness, measure_tempi, onsets
+from segue_training.traits.excerpts import Excerpt
 from segue_training.traits.moods import mood_logits
-from segue_training.traits.recordings import Recording
 
 Layers = list[tuple[Floats, Floats]]
 
@@ -22,7 +23,7 @@ _DRAWS = 6  # Of fragments, from each recording with a tempo.
 _MP3_WEIGHT = 10  # How much more a change under MP3 costs the mood head than an error of the same size.
 
 
-def fit_tempo(sounds: Sequence[tuple[Floats, float | None]], random: Generator) -> Layers:
+def fit_tempo(sounds: Sequence[tuple[Floats, float | None]], random: Generator, effort: float) -> Layers:
     """From spectrograms and their tempi, None being no steady beat. One network scores every tempo."""
     examples = [
         (_draw(decibels, random), bpm) for decibels, bpm in sounds for _ in range(_DRAWS if bpm else 1)
@@ -40,7 +41,7 @@ def fit_tempo(sounds: Sequence[tuple[Floats, float | None]], random: Generator) 
         scores = network(measures[rows] + 0.2 * torch.randn(len(rows), 1, MEASURES))[:, :, 0]
         return functional.cross_entropy(functional.pad(scores, (0, 1)), targets[rows])
 
-    return _descend(network, loss, steps=2500)
+    return _descend(network, loss, steps=math.ceil(2500 * effort))
 
 
 def _draw(decibels: Floats, random: Generator, *, shuffled: bool = False) -> Floats:
@@ -58,7 +59,7 @@ def _draw(decibels: Floats, random: Generator, *, shuffled: bool = False) -> Flo
     return measure_tempi(onsets(loudness(frames[places % len(frames)])))
 
 
-def fit_speech(speech: Sequence[Recording], others: Sequence[Recording]) -> Layers:
+def fit_speech(speech: Sequence[Excerpt], others: Sequence[Excerpt], effort: float) -> Layers:
     """Each batch is half speech."""
     sides = [
         torch.from_numpy(np.concatenate([np.concatenate(each.speech_measures) for each in side]))
@@ -72,12 +73,12 @@ def fit_speech(speech: Sequence[Recording], others: Sequence[Recording]) -> Laye
         scores = network(rows + 0.5 * torch.randn_like(rows))[:, 0]
         return functional.binary_cross_entropy_with_logits(scores, targets)
 
-    (weight, bias), *rest = _descend(network, loss, steps=2000)
+    (weight, bias), *rest = _descend(network, loss, steps=math.ceil(2000 * effort))
     weight = weight / deviation.numpy()[:, None]
     return [(weight, bias - mean.numpy() @ weight), *rest]
 
 
-def fit_moods(music: Sequence[Recording]) -> Layers:
+def fit_moods(music: Sequence[Excerpt]) -> Layers:
     """Ridge regression onto musicnn's words, which also avoids the directions that an MP3 moves."""
     embeddings = np.concatenate([each.embeddings for each in music]).astype(float)
     moved = np.concatenate([each.mp3_embeddings for each in music]) - embeddings

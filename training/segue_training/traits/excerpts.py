@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Recording:
+class Excerpt:
     """Each array has a row for each fragment."""
 
     decibels: Floats
@@ -32,22 +32,22 @@ class Recording:
     speech_measures: Floats  # (fragments, versions, measures): as it is, as an MP3, and worn.
 
 
-class Studio:
+class ExcerptCache:
     def __init__(self, work: Path) -> None:
         self.network = GenreModel(device="cpu")
         self._tagger = Tagger(work / "pretrained")
-        self._folder = work / "recordings" / self.network.info.name
+        self._folder = work / "excerpts" / self.network.info.name
         self._folder.mkdir(parents=True, exist_ok=True)
 
-    def read(self, paths: Iterable[Path], *, wear: int) -> Iterator[tuple[Path, Recording]]:
+    def read(self, paths: Iterable[Path], *, wear: int) -> Iterator[tuple[Path, Excerpt]]:
         """Files that cannot be decoded are logged and left out."""
         for path in paths:
             try:
-                yield path, self.record(read_fragments(path, limit=MAX_FRAGMENTS).samples, wear=wear)
+                yield path, self.excerpt(read_fragments(path, limit=MAX_FRAGMENTS).samples, wear=wear)
             except AudioError as error:
                 log.warning("Leaving out %s: %s", path, error)
 
-    def record(self, fragments: Floats, *, wear: int) -> Recording:
+    def excerpt(self, fragments: Floats, *, wear: int) -> Excerpt:
         """`wear` is how many worn versions to make."""
         digest = hashlib.sha256(fragments.tobytes()).hexdigest()
         if not (file := self._folder / f"{digest}-{wear}.npz").exists():
@@ -60,4 +60,4 @@ class Studio:
             np.savez(partial := file.with_suffix(".partial.npz"), pictures[0].astype(np.float16), *arrays)
             partial.replace(file)
         with np.load(file) as stored:
-            return Recording(*stored.values())
+            return Excerpt(*stored.values())
