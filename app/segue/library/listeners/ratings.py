@@ -23,6 +23,14 @@ def set_rating(db: Connection, user: str, song: str, rating: int, *, vouched: bo
     touch_users(db, [user_key])
 
 
+def explicit_rating(db: Connection, user: str, song: str) -> int | None:
+    pair = (
+        plays.c.user_key == find_users(db, [user]).get(user),
+        plays.c.song_key == find_songs(db, [song]).get(song),
+    )
+    return db.scalar(select(plays.c.rating).where(*pair)) or None
+
+
 def clear_rating(db: Connection, user: str, song: str) -> None:
     user_key, song_key = find_users(db, [user]).get(user), find_songs(db, [song]).get(song)
     rated = update(plays).where(
@@ -70,7 +78,7 @@ def rated_songs(
             song=named[key].id,
             artist=named[key].artist,
             title=named[key].title,
-            genre=shown_genre(named[key].genre_tags, top_genre(genres.get(key))),
+            genre=shown_genre(named[key]._asdict(), top_genre(genres.get(key))),
             has_audio=is_playable(named[key].audio),
             plays=count,
             rating=rating,

@@ -15,6 +15,7 @@ from segue.library.listeners.listens import delete_listen
 from segue.library.listeners.listing import ListenReply, list_listens
 from segue.library.listeners.matches import Names, match_by_hand
 from segue.library.listeners.schemas import (
+    ExplicitRating,
     Listener,
     ListenerSummary,
     Matched,
@@ -64,6 +65,13 @@ def rate_song(user: Id, song: Id, body: Rating, caller: CurrentCaller) -> Rating
         lambda db: ratings.set_rating(db, user, song, body.rating, vouched=caller.user is None)
     )
     return body
+
+
+@router.get("/users/{user}/ratings/{song}")
+@allow("read", listeners=True)
+def read_rating(user: Id, song: Id) -> ExplicitRating:
+    with reading() as db:
+        return ExplicitRating(rating=ratings.explicit_rating(db, user, song))
 
 
 @router.delete("/users/{user}/ratings/{song}", status_code=204)

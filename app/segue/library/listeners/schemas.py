@@ -38,6 +38,10 @@ class Rating(Body):
     rating: int = Field(ge=1, le=5, strict=True, description="1 and 2 are dislikes.")
 
 
+class ExplicitRating(BaseModel):
+    rating: int | None = Field(description="Null where the listener has given none.")
+
+
 class RatedSong(BaseModel):
     song: str
     artist: str | None

@@ -21,8 +21,11 @@ def given_or_heard(song: Mapping[str, Any], name: str) -> Any:
     return (song["heard"] or {}).get(name) if song[name] is None else song[name]
 
 
-def shown_genre(genre_tags: Sequence[str] | None, guess: str | None) -> str | None:
-    return genre_tags[0] if genre_tags else guess
+def shown_genre(song: Mapping[str, Any], guess: str | None) -> str | None:
+    """Its own genre before the model's guess, which means nothing for speech."""
+    if song["genre_tags"]:
+        return str(song["genre_tags"][0])
+    return guess if given_or_heard(song, "kind") in (None, "music") else None
 
 
 def describe(db: Connection, rows: Sequence[Record], caller: Caller) -> list[SongReply]:
@@ -40,7 +43,7 @@ def describe(db: Connection, rows: Sequence[Record], caller: Caller) -> list[Son
             "album_id": row.album_id and public_id(row.album_id),
             "available_from": row.available_from or row.embargo,
             "genres": weights.get(row.key),
-            "genre": shown_genre(row.genre_tags, top_genre(weights.get(row.key))),
+            "genre": shown_genre(song, top_genre(weights.get(row.key))),
             "has_audio": is_playable(row.audio),
             "audio_url": _link_for(caller, row.audio_url),
         }

@@ -32,6 +32,7 @@ Times = NDArray[np.float64]
 SONGS_PER_READ = 10_000
 SHOWN = ("id", "artist", "title", "album")
 READ = "key tags genre_tags released recording album_id audio played added_at available_until duration_s"
+RANKED_BY = ("album_id", "tags", "genre_tags", "released", "recording")
 AUDIBLE = ("bpm", "energy", "moods", "kind", "heard")
 COLUMNS = (*songs.c[*SHOWN, *READ.split(), *AUDIBLE], is_listable.label("listed"), opens_at.label("opens"))
 
@@ -42,9 +43,8 @@ class Facts(NamedTuple):
     keys: Keys
     listed: Mask  # whatever its dates
     played: Mask
-    artists: Digests
+    described: Digests  # of all that the ranking reads of it
     recordings: Digests
-    mbids: Digests
     works: Digests  # the classical work that it is a movement of
     released: Ints  # the date's ordinal
     added: Times
@@ -56,11 +56,13 @@ class Facts(NamedTuple):
     kinds: NDArray[np.int8]  # places in SOUND_KINDS
 
 
-_DTYPES = "int64 bool bool int64 int64 int64 int64 int32 float64 float64 float64 float32 float32 float32 int8"
+_DTYPES = "int64 bool bool int64 int64 int64 int32 float64 float64 float64 float32 float32 float32 int8"
 
 
 @dataclass
 class Songs:
+    """Some songs, each known by its place among them."""
+
     facts: Facts
     cards: list[bytes]  # what a list shows of each song, as JSON
     labels: Links  # for filters
@@ -82,6 +84,7 @@ def read_songs(db: Connection, keys: Sequence[int], labels: Sequence[str]) -> So
     reader = _Reader(db, keys, labels)
     for page in sliced(sorted(keys), SONGS_PER_READ):
         reader.read_rows(page, reader.read_vectors(page))
+    reader.facts.described[:] ^= reader.vector_sums
     return Songs(
         reader.facts,
         reader.cards,
@@ -106,6 +109,7 @@ class _Reader:
         # Each is a place and an id, then the next place and id.
         self.song_labels, self.credits, self.albums, self.descriptions = (array("q") for _ in range(4))
         self.embeddings: dict[str, list[Vectors]] = defaultdict(list)
+        self.vector_sums = np.zeros(len(keys), np.int64)
         self.genres = np.zeros((len(keys), len(labels)), np.float32)
 
     def places(self, keys: ArrayLike) -> Ints:
@@ -118,9 +122,11 @@ class _Reader:
             if space.dims:
                 found, values = read_vectors(self.db, space, "embedding", page)
                 self.embeddings[space_id(space)].append(Vectors(self.places(found), values))
+                self.vector_sums[self.places(found)] += _checksums(values, space)
             if labels := space.labels:
                 found, values = read_vectors(self.db, space, "genres", page)
                 top_genres.update(zip(found.tolist(), [labels[top] for top in values.argmax(1)], strict=True))
+                self.vector_sums[self.places(found)] += _checksums(values, space)
                 if labels == self.labels:
                     self.genres[self.places(found)] = values
         return top_genres
@@ -138,7 +144,7 @@ class _Reader:
         for place, song in zip(places.tolist(), rows, strict=True):
             guess = top_genres.get(song["key"])
             card = {name: song[name] for name in SHOWN}
-            card |= {"genre": shown_genre(song["genre_tags"], guess), "has_audio": is_playable(song["audio"])}
+            card |= {"genre": shown_genre(song, guess), "has_audio": is_playable(song["audio"])}
             card["artist_ids"] = list(map(public_id, credits[song["key"]]))
             card |= {
                 "album_id": song["album_id"] and public_id(song["album_id"]),
@@ -174,9 +180,8 @@ def _facts_of(song: dict[str, Any], artists: dict[int, str]) -> tuple[Any, ...]:
         song["key"],
         song["listed"],
         song["played"],
-        next(iter(artists), 0),
+        digest(repr((list(artists), *(song[name] for name in RANKED_BY)))),
         int(song["recording"][:14], 16) if song["recording"] else 0,
-        0,
         digest(movement.work) if movement else 0,
         date.fromisoformat(song["released"]).toordinal() if song["released"] else 0,
         song["added_at"],
@@ -187,6 +192,11 @@ def _facts_of(song: dict[str, Any], artists: dict[int, str]) -> tuple[Any, ...]:
         -1 if energy is None else energy,
         SOUND_KINDS.index(given_or_heard(song, "kind") or "music"),
     )
+
+
+def _checksums(vectors: Floats, space: Record) -> Digests:
+    weights = np.random.default_rng(digest(space_id(space))).integers(2**62, size=vectors.shape[1]) | 1
+    return np.asarray(vectors.view(np.int32) @ weights)
 
 
 def _links(pairs: "array[int]") -> Links:

@@ -5,12 +5,12 @@ import threading
 import time
 from contextlib import suppress
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from segue.core.errors import Unavailable
 from segue.core.outages import OUTAGE_ERRORS
-from segue.db.tables import state
-from segue.engine.rehearsal import rehearse
+from segue.db.tables import songs, state
+from segue.engine.compiling import compile_kernels
 from segue.recommend.lists import hooks, store
 from segue.recommend.lists.listener_plays import Reading
 from segue.recommend.lists.serving_index import ServingIndex
@@ -18,6 +18,7 @@ from segue.recommend.lists.serving_index import ServingIndex
 log = logging.getLogger(__name__)
 
 RETRY_S = 10
+_MANY_CHANGED = select(songs.c.key).where(songs.c.revision > bindparam("since")).offset(50).limit(1)
 
 
 class Current:
@@ -36,10 +37,23 @@ class Current:
         level = index and self._name == reading.snapshot and index.revision == reading.songs_revision
         return index if level else None
 
+    def is_near(self, db: Connection, reading: Reading) -> bool:
+        """Whether getting level should take no longer than a few lists do."""
+        if (
+            not (index := self._index)
+            or self._name != reading.snapshot
+            or index.revision > reading.songs_revision
+        ):
+            return False
+        return (
+            index.revision == reading.songs_revision
+            or db.scalar(_MANY_CHANGED, {"since": index.revision}) is None
+        )
+
     def level_with(self, db: Connection, reading: Reading) -> ServingIndex:
         if index := self.if_level(reading):
             return index
-        rehearse()
+        compile_kernels()
         # Read again: a request that waited for the lock must not take this process back in time.
         name, revision = db.execute(select(state.c.snapshot, state.c.songs_revision)).one()
         index = self._index

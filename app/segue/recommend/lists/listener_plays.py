@@ -1,7 +1,7 @@
 """A listener's plays, which the database joins into one text: NumPy parses it far faster than rows."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
@@ -24,7 +24,7 @@ from sqlalchemy import (
 )
 
 from segue.core.units import DAY_S
-from segue.db.driver import rows_from_driver
+from segue.db.driver import first_rows_from_driver, rows_from_driver
 from segue.db.tables import listens, plays, state, users
 
 Numbers = NDArray[np.int64]
@@ -60,8 +60,22 @@ _kept_listens: dict[tuple[int | None, int], tuple[Numbers, Numbers]] = {}
 def read_listener(db: Connection, user: str | None) -> Reading:
     """In one query, a listener's history and whether this server's songs are up to date."""
     kept = _kept.get(user, _NOT_KEPT)
-    known = {"user": user, "key": kept.user_key, "revision": kept.revision}
-    snapshot, songs_revision, key, revision, rules, text = _one_row(db, _totals_statement(db.dialect), known)
+    return _reading(user, kept, _one_row(db, _totals_statement(db.dialect), _asked(user, kept)))
+
+
+def read_listeners(db: Connection, ids: Sequence[str]) -> list[Reading]:
+    """On PostgreSQL, in one round trip."""
+    known = [(user, _kept.get(user, _NOT_KEPT)) for user in ids]
+    rows = first_rows_from_driver(db, _totals_statement(db.dialect)[0], [_asked(*each) for each in known])
+    return [_reading(user, kept, row) for (user, kept), row in zip(known, rows, strict=True)]
+
+
+def _asked(user: str | None, kept: _Kept) -> dict[str, Any]:
+    return {"user": user, "key": kept.user_key, "revision": kept.revision}
+
+
+def _reading(user: str | None, kept: _Kept, row: Any) -> Reading:
+    snapshot, songs_revision, key, revision, rules, text = row
     if (key, revision) == kept[:2]:
         return Reading(snapshot, songs_revision, key, kept.history, rules)
     history = np.fromstring(text or "", np.int64, sep=" ").reshape(len(HISTORY), -1)

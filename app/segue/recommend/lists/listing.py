@@ -17,7 +17,7 @@ from segue.recommend.lists.catalogue import Digests, Facts, Songs
 
 class Index(NamedTuple):
     rows: Ints  # by song key; NONE for a deleted song, and in the last entry, which stands for all beyond
-    artists: Digests  # by artist code
+
     labels: Digests  # in order
     labelled: Ints  # the row that has each
     credits: Digests  # artists' ids
@@ -44,16 +44,14 @@ class Listing:
     steady_until: float = 0
 
     @classmethod
-    def of(cls, songs: Songs, artists: Digests) -> "Listing":
+    def of(cls, songs: Songs) -> "Listing":
         keys = songs.facts.keys
         rows = np.full(keys.max(initial=0) + 2, NONE, np.int32)
         rows[keys] = np.arange(len(keys))
         starts = np.cumsum([0, *map(len, songs.cards)], dtype=np.int64)
         cards = np.frombuffer(b"".join(songs.cards), np.uint8)
         labels, credits, order = songs.labels, songs.credits, np.argsort(songs.labels.ids, kind="stable")
-        index = Index(
-            rows, artists, labels.ids[order], labels.songs[order], credits.ids, credits.songs, cards, starts
-        )
+        index = Index(rows, labels.ids[order], labels.songs[order], credits.ids, credits.songs, cards, starts)
         return cls(songs.facts, index, len(keys))
 
     def save(self, folder: Path) -> None:
@@ -108,7 +106,9 @@ class Listing:
     def place(self, keys: Keys) -> Ints:
         """These songs' rows, with the next spare ones given to those that have none."""
         if keys.max() + 1 >= len(self.index.rows):
-            self.index = self.index._replace(rows=padded(self.index.rows, keys.max() + 1, NONE))
+            self.index = self.index._replace(
+                rows=padded(self.index.rows, keys.max() + 2 - len(self.index.rows) + keys.max() // 50, NONE)
+            )
         new = keys[self.index.rows[keys] == NONE]
         self.index.rows[new] = self.size + np.arange(len(new))
         self.size += len(new)
@@ -118,14 +118,14 @@ class Listing:
         if rows > len(self.facts.keys):
             self.facts = Facts(*(padded(column, rows - len(column)) for column in self.facts))
 
-    def update(self, rows: Ints, songs: Songs, artists: Digests) -> None:
+    def update(self, rows: Ints, songs: Songs) -> None:
         for name in Facts._fields:
             getattr(self.facts, name)[rows] = getattr(songs.facts, name)
         self.new_cards.update(zip(rows.tolist(), songs.cards, strict=True))
-        self.index = self.index._replace(artists=artists)
+
         self.new_labels = _with_newer(self.new_labels, rows, songs.labels)
         self.new_credits = _with_newer(self.new_credits, rows, songs.credits)
-        self.changed = np.union1d(self.changed, rows)
+        self.changed = np.append(self.changed[~np.isin(self.changed, rows)], rows)
         if songs.facts.opens.any() or songs.facts.closes.any():
             self.steady_until = 0
 

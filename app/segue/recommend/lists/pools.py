@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from segue.core.errors import Invalid
 from segue.core.units import MEGABYTE
-from segue.engine.inputs import NO_SONGS, Ints, Pool
+from segue.engine.inputs import NO_SONGS, Ints, Mask, Pool, Songs
 from segue.recommend.lists import labels
 from segue.recommend.lists.filters import Keeps, Rule
 from segue.recommend.lists.masks import Scope, any_album, any_artist
@@ -22,6 +22,8 @@ CACHE_BYTES = 128 * MEGABYTE
 MOST_POOLS = 2000
 # A pool holds two flags and a row for each song.
 BYTES_PER_SONG = 6
+# Under this share of the catalogue, sorting a pool's own songs is quicker than sifting all of them.
+FEW_SONGS = 0.01
 SONGS_PER_SEED = 20
 
 
@@ -38,21 +40,32 @@ def pool_for(
     listing, filters = index.listing, options.in_force
     if (now := time.time()) >= listing.steady_until:
         listing.follow_dates(index.snapshot.songs.available, now)
+        index.snapshot.everything = index.snapshot.pool()
         index.pools.clear()
     if rules:
         filters += _rules_in_force(rules, time.localtime().tm_mon)
     key = options.songs, filters, any(keeps.personal for keeps, _ in filters) and hash(heard.tobytes())
     # Taken out and put back, so that the one least recently used comes first.
-    if (pool := index.pools.pop(key, None)) is None:
+    pool, revision = index.pools.pop(key, (None, None))
+    if pool is None or revision != index.revision:
         check_genres(index, "genre", options.genre)
-        passes, scope = np.ones(len(listing.facts.keys), np.bool_), Scope(db, listing, heard)
+        passes, scope = index.snapshot.songs.available.copy(), Scope(db, listing, heard)
         for keeps, value in filters:
             passes &= keeps.pick(scope, value)
-        pool = index.snapshot.pool(songs=options.songs, only=passes)
+        # Most changes to songs leave most pools as they were, and comparing is far quicker than ordering.
+        if pool is None or options.songs != "all" or not np.array_equal(passes, pool.passing):
+            pool = _pool_of(index, options.songs, passes)
         if len(index.pools) > min(MOST_POOLS, CACHE_BYTES // (BYTES_PER_SONG * len(passes))):
             del index.pools[next(iter(index.pools))]
-    index.pools[key] = pool
+    index.pools[key] = pool, index.revision
     return pool if only is None else index.snapshot.narrowed(pool, listing.known_rows(only))
+
+
+def _pool_of(index: ServingIndex, songs: Songs, passes: Mask) -> Pool:
+    snapshot = index.snapshot
+    if songs == "all" and np.count_nonzero(passes) < FEW_SONGS * len(passes):
+        return snapshot.narrowed(snapshot.everything, np.flatnonzero(passes).astype(np.int32))
+    return snapshot.pool(songs=songs, only=passes)
 
 
 def check_genres(index: ServingIndex, field: str, genres: Collection[str]) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
+from segue.core.grouping import Grouped
 from segue.core.units import MEGABYTE
 from segue.db.transactions import get_engine, reading
 from segue.http.callers import Caller
@@ -29,6 +30,8 @@ class _Ranker:
 
     def __init__(self) -> None:
         self._at_once: Callable[[str, PageOptions], Answer | None] | None = None
+        self._in_group = Grouped(self._together, most=32)
+        self._is_loaded = False
 
     def reply(
         self, request: Request, user: str | None, options: PageOptions, title: str, **how: Any
@@ -43,18 +46,25 @@ class _Ranker:
             db = reading()
             db.exec_driver_sql(f"PRAGMA mmap_size={MAPPED_BYTES}")
             self._at_once = partial(service.recommend_at_once, db)
+        self._is_loaded = True
         return list_reply(answer, options.format, title=title, request=request)
 
-    def at_once(self, user: str, options: PageOptions, caller: Caller) -> "Answer | None":
-        """A read of SQLite never waits, and takes less time than handing the request to a thread."""
-        if self._at_once is None or options.cursor or options.format != "json":
+    async def quickly(self, user: str, options: PageOptions, caller: Caller) -> "Answer | None":
+        """A plain first page, by a shorter way than `reply`, or None."""
+        if not self._is_loaded or options.cursor or options.format != "json":
             return None
         # These read more than one listener's totals, or must first be made safe for a listener's key.
         if options.heard == "only" or options.strategy == "trending":
             return None
         if caller.user and (options.songs != "all" or options.strategy in BY_PLAYS):
             return None
-        return self._at_once(user, options)
+        # A read of SQLite never waits, and takes less time than handing the request to a thread.
+        return self._at_once(user, options) if self._at_once else await self._in_group((user, options))
+
+    async def _together(self, asked: list[tuple[str, PageOptions]]) -> "list[Answer | Exception]":
+        from segue.recommend.lists.service import recommend_together
+
+        return await run_in_threadpool(recommend_together, asked)
 
 
 _ranker = _Ranker()
@@ -65,7 +75,7 @@ async def recommend_to_listener(
     user: Id, options: Annotated[PageOptions, Query()], request: Request
 ) -> Response:
     """Songs for a listener. An unknown one gets popular and varied songs, and `fallback` says so."""
-    if answer := _ranker.at_once(user, options, request.scope["caller"]):
+    if answer := await _ranker.quickly(user, options, request.scope["caller"]):
         return json_reply(answer)
     return await run_in_threadpool(_ranker.reply, request, user, options, f"For {user}")
 

@@ -1,6 +1,6 @@
 """Lists of songs, for the routes, for mixes and for search by clip."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,7 +18,7 @@ from segue.recommend.lists import privacy
 from segue.recommend.lists.catalogue import space_id
 from segue.recommend.lists.current import current
 from segue.recommend.lists.draws import Answer, Browsing, Draw, items_of
-from segue.recommend.lists.listener_plays import read_listener
+from segue.recommend.lists.listener_plays import read_listener, read_listeners
 from segue.recommend.lists.pools import pool_for
 from segue.recommend.lists.schemas import ListOptions
 from segue.recommend.lists.serving_index import ServingIndex
@@ -32,6 +32,7 @@ __all__ = [
     "prepare",
     "recommend",
     "recommend_at_once",
+    "recommend_together",
 ]
 
 
@@ -88,15 +89,30 @@ def browse(user: str | None, options: ListOptions) -> Iterator[Browsing]:
 
 
 def recommend_at_once(db: Connection, user: str, options: ListOptions) -> Answer | None:
-    """A first page, unless that means waiting for a snapshot to load, for changed songs or for a turn."""
+    """A first page, unless that means waiting for a snapshot, for many changed songs or for a turn."""
     listener = read_listener(db, user)
     if not current.lock.acquire(blocking=False):
         return None
     try:
-        index = current.if_level(listener)
-        return Draw(db, index, user, listener, options).serve() if index else None
+        if not current.is_near(db, listener):
+            return None
+        return Draw(db, current.level_with(db, listener), user, listener, options).serve()
     finally:
         current.lock.release()
+
+
+def recommend_together(asked: Sequence[tuple[str, ListOptions]]) -> list[Answer | Exception]:
+    """First pages that share a round trip to PostgreSQL. A fault in one is that one's alone."""
+    answers: list[Answer | Exception] = []
+    with current.lock, reading() as db:
+        for (user, options), listener in zip(
+            asked, read_listeners(db, [user for user, _ in asked]), strict=True
+        ):
+            try:
+                answers.append(Draw(db, current.level_with(db, listener), user, listener, options).serve())
+            except Exception as error:
+                answers.append(error)
+    return answers
 
 
 def prepare() -> None:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select, bindparam, select
 
 from segue.core.units import DAY_S
+from segue.db.dialect import among_given, prepared
 from segue.db.tables import songs
 from segue.engine.build import build
 from segue.engine.inputs import NONE, Catalogue, Pool, Strategy
@@ -25,13 +26,25 @@ from segue.recommend.lists.catalogue import Songs, read_songs
 from segue.recommend.lists.listing import Listing
 from segue.recommend.lists.trending import NewPlays
 
-# Room for the songs and artists that arrive before the next rebuild. Past it, a server copies the arrays.
+# Blank rows for the songs that arrive before the next rebuild. Past them, a server grows the arrays.
 SPARE_ROWS = 256
 SPARE_SHARE = 0.02
 _EPOCH = date(1970, 1, 1).toordinal()
 
 # A deleted song keeps its row, unlisted, so that its plays count for any copy of it, now or later.
 has_row = ~songs.c.deleted | (songs.c.played & songs.c.recording.is_not(None))
+
+
+_CHANGED = (
+    select(songs.c.key, songs.c.deleted, has_row)
+    .where(songs.c.revision > bindparam("since"))
+    .order_by(songs.c.revision, songs.c.key)
+)
+
+
+@prepared
+def _stored(db: Connection) -> Select[int]:
+    return select(songs.c.key).where(among_given(db, songs.c.key))
 
 
 @dataclass
@@ -41,7 +54,8 @@ class ServingIndex:
     labels: list[str]  # of the genre vectors
     revision: int  # it holds every change to a song up to this one
     last_listen: int  # the key of the last one that the snapshot knows
-    pools: dict[Any, Pool] = field(default_factory=dict)  # by filter
+    # By filter, each with the revision at which it was last found to be right.
+    pools: dict[Any, tuple[Pool, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._new_plays = NewPlays(self.last_listen)
@@ -63,7 +77,7 @@ class ServingIndex:
         snapshot = build(_described(catalogue), log, stopwatch=stopwatch)
         snapshot.songs.available[:], snapshot.songs.played[:] = facts.listed, facts.played
         snapshot.grow(SPARE_ROWS + int(SPARE_SHARE * len(facts.keys)))
-        listing = Listing.of(catalogue, snapshot.artists.ids[:0])
+        listing = Listing.of(catalogue)
         listing.make_room(len(snapshot.songs.available))
         listing.index.rows[list(deleted)] = NONE
         return cls(snapshot, listing, list(labels), revision, last_listen)
@@ -89,26 +103,32 @@ class ServingIndex:
         if self.listing.size == 0:
             return self.revision <= revision
         # Even a deleted song keeps its row in the table.
-        first = select(songs.c.key).where(songs.c.key == int(self.listing.facts.keys[0]))
-        return self.revision <= revision and db.scalar(first) is not None
+        first = {"values": [int(self.listing.facts.keys[0])]}
+        return self.revision <= revision and db.scalar(_stored(db), first) is not None
 
     def catch_up(self, db: Connection, revision: int) -> None:
         """Take in the songs changed since. `revision` must have been read before this call."""
-        since = select(songs.c.key, songs.c.deleted, has_row).where(songs.c.revision > self.revision)
-        changes = db.execute(since.order_by(songs.c.revision, songs.c.key)).all()
+        changes = db.execute(_CHANGED, {"since": self.revision}).all()
+        before = self.snapshot.songs
         if not self.labels and (space := genre_space(db)):
             self.labels = space.labels
         # A song that is deleted keeps what its row knew of it.
-        remembered = np.array([key for key, deleted, kept in changes if deleted and kept], np.int64)
-        unknown = remembered[~np.isin(remembered, self.listing.facts.keys)].tolist()
+        remembered = [key for key, deleted, kept in changes if deleted and kept]
+        unknown = np.setdiff1d(remembered, self.listing.facts.keys).tolist() if remembered else []
         if keys := unknown + [key for key, deleted, _ in changes if not deleted]:
             self._update(read_songs(db, keys, self.labels))
         gone = self.listing.known_rows(key for key, deleted, _ in changes if deleted)
         self.snapshot.songs.available[gone] = False
         self.listing.index.rows[self.listing.facts.keys[gone]] = NONE
-        self.snapshot.everything = self.snapshot.pool()
-        self.pools.clear()
-        self._find_history_rows()
+        # The engine makes these anew when it gains rows, or when songs move between recordings.
+        regrouped = self.snapshot.songs is not before
+        if regrouped:
+            self.pools.clear()
+        if regrouped or not np.array_equal(self.snapshot.songs.available, self.snapshot.everything.passing):
+            self.snapshot.everything = self.snapshot.pool()
+            self._find_history_rows()
+        elif len(gone) or self.history_rows is not self.listing.index.rows:
+            self._find_history_rows()
         self.revision = revision
 
     def scores_for(self, db: Connection, strategy: Strategy) -> NDArray[np.floating] | None:
@@ -125,12 +145,15 @@ class ServingIndex:
         return None
 
     def _update(self, changed: Songs) -> None:
+        known = self.listing.size
         rows = self.listing.place(changed.facts.keys)
-        self.snapshot.update(rows, _described(changed))
+        # A first play, a takedown or a new title changes nothing that the ranking has worked out.
+        if rows.max() >= known or (self.listing.facts.described[rows] != changed.facts.described).any():
+            self.snapshot.update(rows, _described(changed))
         facts = self.snapshot.songs
         facts.available[rows], facts.played[rows] = changed.facts.listed, changed.facts.played
         self.listing.make_room(len(facts.available))
-        self.listing.update(rows, changed, self.snapshot.artists.ids[:0])
+        self.listing.update(rows, changed)
 
     def _find_history_rows(self) -> None:
         """Rows by song key. A deleted song counts in a history only while a copy of it is left."""

@@ -13,7 +13,7 @@ from segue.db.transactions import reading
 log = logging.getLogger(__name__)
 
 # While songs are changing it looks more often, so that each step holds lists up only briefly.
-IDLE_PAUSE_S, BUSY_PAUSE_S = 1, 0.1
+IDLE_PAUSE_S, BUSY_PAUSE_S = 0.25, 0.1
 
 
 def keep_warm() -> None:
