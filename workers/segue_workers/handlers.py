@@ -7,6 +7,7 @@ from segue.admin.backups import jobs as backups
 from segue.admin.listeners import jobs as erasures
 from segue.jobs.kinds import Kind
 from segue.library.analysis import jobs as analysis
+from segue.library.ingest import jobs as ingest
 from segue.library.listeners import jobs as listeners
 from segue.recommend.lists import jobs as lists
 from segue.recommend.profiles import jobs as profiles
@@ -25,6 +26,8 @@ def handler_of(kind: Kind) -> Callable[..., Any]:
     match kind:
         case analysis.ANALYSE:
             from segue.library.ingest.uploads import analyse_and_name as handler
+        case ingest.ADD_AUDIO:
+            from segue.library.ingest.adding import add_audio as handler
         case analysis.CLASSIFY:
             from segue.library.analysis.handlers import classify as handler
         case listeners.REFRESH_PLAYED:

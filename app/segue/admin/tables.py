@@ -17,6 +17,7 @@ from segue.db.tables import (
 )
 from segue.http.tables import keys, sessions
 from segue.jobs.tables import jobs, workers
+from segue.library.ingest.tables import file_names
 from segue.recommend.mixes.tables import mix_draws, mixes
 from segue.recommend.placements.tables import placements, shown_lists
 from segue.recommend.profiles.tables import profiles
@@ -52,6 +53,7 @@ TABLES = [
     workers,
     files,
     scanned_songs,
+    file_names,
     clips,
     fetch_turns,
     connections,

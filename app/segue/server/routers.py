@@ -6,6 +6,7 @@ from segue.admin.keys import routes as keys
 from segue.admin.listeners import routes as personal_data
 from segue.admin.operations import routes as operations
 from segue.library.analysis import routes as audio
+from segue.library.ingest import audio_routes as added_audio
 from segue.library.ingest import routes as songs
 from segue.library.listeners import routes as listeners
 from segue.recommend.artists import routes as artists
@@ -20,6 +21,7 @@ from segue.server.console import routes as console
 from segue.sources.fetching import routes as fetching
 from segue.sources.imports import routes as imports
 from segue.sources.logins import wiring as logins
+from segue.sources.playback import routes as playback
 from segue.sources.scans import routes as scans
 
 ROUTERS = [
@@ -27,6 +29,8 @@ ROUTERS = [
     listeners.router,
     songs.router,
     audio.router,
+    playback.router,
+    added_audio.router,
     classify.router,
     placements.router,
     mixes.router,

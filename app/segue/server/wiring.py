@@ -6,6 +6,7 @@ from segue.jobs.cleanup import FORGET_OLD_JOBS, REMOVE_STRAY_UPLOADS, SWEEP_SCRA
 from segue.jobs.kinds import KINDS
 from segue.library.analysis.following import FOLLOW_MODEL
 from segue.library.analysis.jobs import ANALYSE, CLASSIFY
+from segue.library.ingest.jobs import ADD_AUDIO
 from segue.library.listeners.jobs import FINISH_PLAYS, REFRESH_PLAYED
 from segue.library.songs.audio import AUDIO_SOURCES
 from segue.recommend.lists import hooks
@@ -26,6 +27,7 @@ from segue.sources.servers.tables import links
 REMOTE_AUDIO = [*CLIP_SOURCES, *logins.AUDIO_SOURCES]
 JOBS = [
     ANALYSE,
+    ADD_AUDIO,
     CLASSIFY,
     *(source.analysis for source in REMOTE_AUDIO),
     REFRESH_PLAYED,
