@@ -14,8 +14,9 @@ from segue.audio.model import GenreModel
 from segue.engine.flow import Traits, flowing_order
 from segue.engine.inputs import NONE, Vectors
 from segue.engine.paths import path
-from segue.engine.sound import encode, fit_encoder, unit
+from segue.engine.sound import encode, fit_encoder
 from segue.engine.tastes import find_tastes
+from segue.engine.vectors import unit
 
 TRIALS = 100
 LIKES_PER_GENRE = 15
@@ -69,10 +70,8 @@ def analysed(paths, cache, split):
     if file and file.exists():
         return tuple(np.load(file).values())
     analyses = list(model.analyse_many(paths))
-    arrays = [
-        np.array([getattr(song, name, None) for song in analyses], np.float32)
-        for name in ("embedding", "bpm", "energy")
-    ]
+    columns = zip(*((song.embedding, song.traits.bpm, song.traits.energy) for song in analyses), strict=True)
+    arrays = [np.array(column, np.float32) for column in columns]
     if file:
         np.savez(file, *arrays)
     return arrays

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from segue.engine.flow import Traits, flowing_order
-from segue.engine.sound import unit
+from segue.engine.vectors import unit
 
 
 def traits(count, **known):

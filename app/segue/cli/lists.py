@@ -26,6 +26,10 @@ REASONS = {
     "listened_together": "played with {song}",
     "sounds_like": "sounds like {song}",
     "same_artist": "same artist as {song}",
+    "same_album": "same album as {song}",
+    "same_tag": "tagged like {song}",
+    "same_era": "of the time of {song}",
+    "follows": "often follows {song}",
 }
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segue.engine.inputs import NONE, Floats
-from segue.engine.sound import unit
+from segue.engine.vectors import unit
 
 MOST_TASTES = 6
 FEWEST_SONGS = 8

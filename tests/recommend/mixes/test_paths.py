@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from segue.engine.paths import path
-from segue.engine.sound import unit
+from segue.engine.vectors import unit
 from tests.harness.service import ok, refusal
 from tests.recommend.mixes.library import add_songs, ids
 

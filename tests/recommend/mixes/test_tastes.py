@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sqlalchemy import update
 
 from segue.db.tables import songs
-from segue.engine.sound import unit
 from segue.engine.tastes import centre_of, find_tastes
+from segue.engine.vectors import unit
 from tests.harness.service import ok, refusal
 from tests.recommend.mixes.library import (
     MIXES,

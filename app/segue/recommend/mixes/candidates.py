@@ -28,7 +28,7 @@ class Candidates:
 
     def favourites(self, *, without: Collection[str], among: Collection[str] | None = None) -> list[Item]:
         def liked(index: ServingIndex) -> Mask:
-            return self.scope(index) & view.with_copies(index, self.liked)
+            return self.scope(index) & view.with_copies(index, view.marked(index, self.liked))
 
         return self._ranked("only", liked, without, among) if self.liked else []
 

@@ -113,9 +113,8 @@ class _Choice:
         for user in reversed(self.candidates.users):  # the owner last
             with browse(user, self.query.model_copy(update={"heard": "any"})) as browsing:
                 index, codes = browsing.index, view.recordings(browsing.index)
-                allowed = browsing.allowed & self.candidates.scope(index)
-                in_reach = browsing.liked[np.isin(codes[browsing.liked], codes[allowed])]
-                liked.update(index.listing.facts.keys[in_reach].tolist())
+                allowed = view.with_copies(index, browsing.allowed) & self.candidates.scope(index)
+                liked.update(index.listing.facts.keys[view.liked_among(browsing, allowed)[0]].tolist())
                 played_at = dict(
                     zip(codes[browsing.liked].tolist(), browsing.played_at.tolist(), strict=True)
                 )

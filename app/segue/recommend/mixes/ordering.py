@@ -8,7 +8,6 @@ import numpy as np
 
 from segue.engine.flow import Traits, flowing_order
 from segue.engine.inputs import NONE
-from segue.engine.sound import unit
 from segue.library.songs.movements import movement_of
 from segue.recommend.lists.schemas import ListOptions
 from segue.recommend.lists.service import browse
@@ -29,7 +28,7 @@ def flowing(items: Sequence[Item], *, after: str | None = None) -> list[Item]:
         rows = view.rows_of(index, (keys.get(song, 0) for song in ids))
         if (rows == NONE).any():  # deleted this moment
             return list(items)
-        vectors = unit(view.space_for(index, rows)[rows])
+        vectors = view.directions(index, view.space_for(index, rows), rows)
         bpm, energy = facts.bpm[rows], facts.energy[rows]
         bpm[bpm <= 0] = energy[energy < 0] = np.nan
         traits = Traits(vectors, view.artists(index)[rows], bpm, energy)

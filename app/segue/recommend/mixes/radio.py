@@ -26,10 +26,9 @@ def radio(user: str | None, options: PageOptions, **how: Any) -> Answer:
 
     # Every page must draw on the same songs, so the best few decide, whoever listens.
     best = options.model_copy(update={"n": _SONGS_JUDGED, "shuffle": 0, "placement": None})
-    is_classical = mostly_classical(recommend(None, best, within=scope, **how)["items"])
-    answer = recommend(
-        user, options, cursor=options.cursor, within=scope if is_classical else without_movements, **how
-    )
+    is_classical = mostly_classical(recommend(None, best, within=scope, radio=True, **how)["items"])
+    within = scope if is_classical else without_movements
+    answer = recommend(user, options, cursor=options.cursor, within=within, radio=True, **how)
     seed = how["like"][0] if "like" in how and not options.cursor else None
     answer["items"] = flowing(answer["items"], after=seed)
     return answer

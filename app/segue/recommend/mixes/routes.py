@@ -60,18 +60,14 @@ def read_mix(user: Id, mix: Id, options: Annotated[MixOptions, Query()], request
 @allow("write", listeners=True)
 def define_mix(user: Id, mix: Id, definition: Definition, caller: CurrentCaller) -> MixReply:
     """Make or replace a mix. For a ready-made one give only what should differ; `{}` restores it."""
-    if definition.with_user:
-        caller.must_be(definition.with_user)
-    return _reply(fill(save_mix(user, mix, definition)))
+    return _reply(fill(save_mix(user, mix, definition, caller)))
 
 
 @router.post("/users/{user}/mixes/preview", response_model_exclude_unset=True)
 @allow("read", listeners=True)
 def preview_mix(user: Id, definition: Definition, caller: CurrentCaller) -> MixSongs:
     """Songs such as a new mix of this definition would have. Nothing is stored."""
-    if definition.with_user:
-        caller.must_be(definition.with_user)
-    mix = previewed(unsaved_mix(user, definition))
+    mix = previewed(unsaved_mix(user, definition, caller))
     return MixSongs.model_validate({"fallback": mix.fallback, "items": mix.items})
 
 
@@ -96,7 +92,7 @@ def song_radio(song: Id, options: RadioQuery, caller: CurrentCaller, request: Re
     """What to play after this song, heard songs included unless recent. Follow `next_cursor` for more."""
     with reading() as db:
         name = get_song(db, song, is_visible(caller.user_key)).title or song
-    return _radio(name, options, caller, request, like=(song, "both"))
+    return _radio(name, options, caller, request, like=(song, options.by))
 
 
 @router.get("/artists/{artist}/radio", **LIST)
@@ -136,7 +132,7 @@ def song_path(
 def _radio(name: str, options: RadioOptions, caller: Caller, request: Request, **how: Any) -> Response:
     from segue.recommend.mixes.radio import radio
 
-    answer = radio(_listener(options.user, caller), for_listener(options, caller.user_key), **how)
+    answer = radio(_listener(options.user, caller), options, caller=caller, **how)
     return list_reply(answer, options.format, title=f"{name} radio", request=request)
 
 

@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from segue.engine.inputs import Heard
+from segue.engine.inputs import By, Heard
 from segue.http.fields import Body, Id, Name, Text, Timestamp, example
 from segue.recommend.lists.schemas import MAX_N, Format, Item, ListOptions, PageOptions, Steering
 
@@ -94,6 +94,9 @@ class MixReply(MixSongs, MixSummary):
 
 
 class RadioOptions(PageOptions):
+    by: By = Field(
+        default="both", description="What makes songs alike: their sound, their listeners or both."
+    )
     user: Id | None = Field(default=None, description="Whose history counts; by default, the key's.")
     n: int = Field(default=50, ge=1, le=MAX_N)
     heard: Heard = "any"

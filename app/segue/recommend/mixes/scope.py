@@ -80,10 +80,10 @@ def _within_taste(index: ServingIndex, keys: Collection[int]) -> Mask:
     mask = view.marked(index, keys)
     rows = rows[rows != NONE]
     vectors = view.space_for(index, rows)
-    if (centre := centre_of(vectors[rows])).any():
-        cosines = vectors @ centre
-        mask |= cosines >= max(np.quantile(cosines[rows], _OUTLIERS), 0.1)
-    return mask
+    members = view.directions(index, vectors, rows)
+    if (centre := centre_of(members)).any():
+        mask |= vectors @ centre >= max(float(np.quantile(members @ centre, _OUTLIERS)), 0.1)
+    return view.with_copies(index, mask)
 
 
 def _new_after(added: NDArray[np.float64], since: float) -> float:

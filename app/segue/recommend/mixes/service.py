@@ -10,6 +10,7 @@ from segue.core.errors import Conflict, Invalid, NotFound
 from segue.db.dialect import upsert_row
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
+from segue.http.callers import Caller
 from segue.library.listeners.service import ensure_users, find_users
 from segue.library.songs.service import no_such_song
 from segue.recommend.mixes.periods import due_at, end_of_period
@@ -78,7 +79,7 @@ def get_mix(db: Connection, user: str, mix_id: str) -> Mix:
     return found[mix_id]
 
 
-def save_mix(user: str, mix_id: str, given: Definition) -> Mix:
+def save_mix(user: str, mix_id: str, given: Definition, caller: Caller) -> Mix:
     """What is left out is the default or, for a ready-made mix, as it came."""
     with reading() as db:
         ready_made = _as_it_came(mix_id, read_rows(db, find_users(db, [user]).get(user)).get(mix_id))
@@ -87,7 +88,7 @@ def save_mix(user: str, mix_id: str, given: Definition) -> Mix:
     query = base.query.model_copy(update=given.query.model_dump(exclude_unset=True))
     changes = given.model_dump(exclude_unset=True) | {"query": query, "name": given.name or base.name}
     definition = base.model_copy(update=changes)
-    _check(definition)
+    _check(definition, caller)
     as_it_came = ready_made and definition.model_dump() == base.model_dump()
     stored = None if as_it_came else definition.model_dump(mode="json")
     with writing() as db:
@@ -101,9 +102,9 @@ def save_mix(user: str, mix_id: str, given: Definition) -> Mix:
         return get_mix(db, user, mix_id)
 
 
-def unsaved_mix(user: str, definition: Definition) -> Mix:
+def unsaved_mix(user: str, definition: Definition, caller: Caller) -> Mix:
     """With the id of no other, as no id is empty."""
-    _check(definition)
+    _check(definition, caller)
     with reading() as db:
         return Mix(user, find_users(db, [user]).get(user), "", definition, None)
 
@@ -140,13 +141,15 @@ def _as_it_came(mix_id: str, row: Record | None) -> Definition | None:
     return READY_MADE.get(mix_id)
 
 
-def _check(definition: Definition) -> None:
+def _check(definition: Definition, caller: Caller) -> None:
     """A slip in a saved query would go unseen for as long as the mix lives."""
     from segue.recommend.lists.service import recommend
 
-    with reading() as db:
-        if definition.with_user and not find_users(db, [definition.with_user]):
-            raise Invalid(f"with_user: There is no listener {definition.with_user!r}.")
-    if unknown := recommend(None, definition.query)["unknown_songs"]:
+    if other := definition.with_user:
+        caller.must_be(other)
+        with reading() as db:
+            if not find_users(db, [other]):
+                raise Invalid(f"with_user: There is no listener {other!r}.")
+    if unknown := recommend(None, definition.query, caller=caller)["unknown_songs"]:
         is_song = unknown[0] in (*definition.query.seeds, *definition.query.avoid)
         raise Invalid(no_such_song(unknown[0]) if is_song else f"There is no artist or album {unknown[0]!r}.")

@@ -11,7 +11,6 @@ from segue.core.values import one_line
 from segue.db.dialect import upsert_row
 from segue.db.transactions import reading, writing
 from segue.engine.inputs import NONE
-from segue.engine.sound import unit
 from segue.engine.tastes import centre_of, find_tastes
 from segue.library.listeners.service import find_users
 from segue.recommend.lists.schemas import ListOptions
@@ -27,7 +26,7 @@ _LIKES_COMPARED = 1000
 _SONGS_KEPT = 100  # of each taste, to stand for it
 # The share of a taste that a genre needs to name it, and to go on naming it.
 _GENRE_NAMES, _GENRE_STILL_NAMES = 0.6, 0.4
-_ARTISTS_STILL_NAMING = 6
+_ARTISTS_STILL_NAMING = 20
 _LONGEST_SUBJECT = 100  # characters
 
 
@@ -65,19 +64,21 @@ def _group_likes(user: str, earlier: Sequence[Sequence[str]]) -> dict[int, list[
     """Each taste's best-liked songs, numbered as `find_tastes` does."""
     keys = view.keys_of(song for taste in earlier for song in taste)
     with browse(user, ListOptions(heard="any")) as browsing:
-        index, codes = browsing.index, view.recordings(browsing.index)
-        places = np.flatnonzero(np.isin(codes[browsing.liked], codes[browsing.allowed]))
+        index, (liked, weights) = browsing.index, view.liked_among(browsing, browsing.allowed)
         # Equal weights must not be settled by row, as rows often follow artists.
-        scattered = np.sin(index.listing.facts.keys[browsing.liked[places]])
-        places = places[np.lexsort((scattered, -browsing.weights[places]))][:_LIKES_COMPARED]
-        space = view.space_for(index, browsing.liked[places])
-        places = places[space[browsing.liked[places]].any(axis=1)]
-        if len(places) == 0:
+        strongest = np.lexsort((np.sin(index.listing.facts.keys[liked]), -weights))[:_LIKES_COMPARED]
+        liked, weights = liked[strongest], weights[strongest]
+        space = view.space_for(index, liked)
+        vectors = view.directions(index, space, liked)
+        if not (placed := vectors.any(axis=1)).any():
             return {}
-        liked, weights = browsing.liked[places], browsing.weights[places]
         earlier_rows = (view.rows_of(index, (keys.get(song, 0) for song in taste)) for taste in earlier)
-        centres = [centre_of(unit(space[rows[rows != NONE]])) for rows in earlier_rows]
-        vectors, cards = unit(space[liked]), index.listing.cards(liked.tolist())
+        centres = [centre_of(view.directions(index, space, rows[rows != NONE])) for rows in earlier_rows]
+        vectors, weights, cards = (
+            vectors[placed],
+            weights[placed],
+            index.listing.cards(liked[placed].tolist()),
+        )
     tastes = find_tastes(vectors, weights, centres)
     return {number: [cards[place] for place in places[:_SONGS_KEPT]] for number, places in tastes.items()}
 

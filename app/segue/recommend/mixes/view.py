@@ -6,7 +6,9 @@ import numpy as np
 
 from segue.db.transactions import reading
 from segue.engine.inputs import NONE, Floats, Ints, Mask
+from segue.engine.vectors import unit
 from segue.library.songs.service import find_songs
+from segue.recommend.lists.service import Browsing
 from segue.recommend.lists.serving_index import ServingIndex
 
 
@@ -28,32 +30,47 @@ def marked(index: ServingIndex, keys: Iterable[int]) -> Mask:
 
 
 def sound(index: ServingIndex) -> Floats:
-    return index.snapshot.model.sound
+    return index.snapshot.sound.vectors
 
 
 def listening(index: ServingIndex) -> Floats:
-    """Each song's place among the listeners' tastes. The vectors are at most 1 long."""
-    return index.snapshot.model.factors
+    """Each song's place among the listeners' tastes, in the row of its recording."""
+    return index.snapshot.factors.vectors
 
 
 def space_for(index: ServingIndex, rows: Ints) -> Floats:
     """The vectors to compare these songs by: their sound, unless most of them have none."""
-    heard = np.count_nonzero(sound(index)[rows].any(axis=1))
+    heard = np.count_nonzero(directions(index, sound(index), rows).any(axis=1))
     return sound(index) if 2 * heard >= max(len(rows), 1) else listening(index)
+
+
+def directions(index: ServingIndex, space: Floats, rows: Ints) -> Floats:
+    """Unit vectors, or zero. A song with none of its own has its recording's."""
+    own = space[rows]
+    return unit(np.where(own.any(axis=1, keepdims=True), own, space[recordings(index)[rows]]))
 
 
 def artists(index: ServingIndex) -> Ints:
     """(songs, credits), the main artist first, padded with NONE."""
-    return index.snapshot.model.artists[:, None]
+    return index.snapshot.artists.of_song
 
 
 def recordings(index: ServingIndex) -> Ints:
     """Equal for copies."""
-    return index.snapshot.shelf.recordings
+    return index.snapshot.songs.recordings
 
 
-def with_copies(index: ServingIndex, keys: Iterable[int]) -> Mask:
+def with_copies(index: ServingIndex, songs: Mask) -> Mask:
     codes = recordings(index)
     named = np.zeros(len(codes), np.bool_)
-    named[codes[marked(index, keys)]] = True
+    named[codes[songs]] = True
     return named[codes]
+
+
+def liked_among(browsing: Browsing, songs: Mask) -> tuple[Ints, Floats]:
+    """One of these songs for each recording that the listener likes, and its weight."""
+    codes = recordings(browsing.index)
+    copy = np.full(len(codes), NONE, np.int32)
+    copy[codes[songs]] = np.flatnonzero(songs)
+    rows = copy[codes[browsing.liked]]
+    return rows[rows != NONE], browsing.weights[rows != NONE]
