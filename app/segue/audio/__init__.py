@@ -1,1 +1,1 @@
-"""From an audio file to genre probabilities and an embedding. No HTTP, SQL or Celery here."""
+"""From an audio file to its genres, embedding, tempo, energy, moods and kind. No HTTP, SQL or Celery here."""
