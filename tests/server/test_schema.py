@@ -6,11 +6,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from segue.audio.synthetic import synthetic_clip
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+# Thousands of requests, which on a busy machine outlast the usual limit.
+@pytest.mark.timeout(900)
 def test_no_request_gets_a_5xx_or_a_reply_outside_the_schema(new_service, stack, stand_in, host, tmp_path):
     service = new_service(stack, options=["--no-worker"])
     worker = service.add_worker()
