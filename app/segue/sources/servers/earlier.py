@@ -16,7 +16,9 @@ class EarlierLinks:
         has_copies = select(copy.c.key).where(
             copy.c.recording == songs.c.recording, copy.c.recording.is_not(None), copy.c.key != songs.c.key
         )
-        query = select(links, has_copies.exists().label("has_copies")).where(of(links, connection))
+        query = select(links, songs.c.album, has_copies.exists().label("has_copies")).where(
+            of(links, connection)
+        )
         rows = db.execute(query.join_from(links, songs, songs.c.key == links.c.song_key)).all()
         self.by_id = {row.remote_id: row for row in rows}
         self.listed_mbids = {track.tags.get("mbid") for track in listed}
@@ -45,10 +47,11 @@ class EarlierLinks:
         return self.own_link(track) or self._by_fingerprint.get(track.fingerprint)
 
     def _may_have_moved(self, track: Track) -> bool:
-        """A copy of its song that has arrived since may fit it better."""
+        """A song that has arrived since, such as the file from its own album, may fit it better."""
         link = self.by_id.get(track.remote_id)
         return (
             link is None
             or bool(link.missed or link.has_copies)
+            or link.album != track.tags.get("album", link.album)
             or (link.fingerprint, link.tags_digest) != (track.fingerprint, track.tags_digest)
         )
