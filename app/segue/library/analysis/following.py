@@ -23,6 +23,7 @@ from segue.library.songs.vectors import drop_vectors, list_spaces
 MOST_OPEN_JOBS = 500
 # How long to leave the songs whose audio was out of reach.
 RETRY_S = 6 * HOUR_S
+LONGEST_REST_S = 30
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,8 @@ def _follow_model(walk: _Round | None) -> _Round:
         with writing() as db:
             analyse_again(db, [song for song in wave if song.key not in taken])
         return _Round(after=wave[-1].key)
-    # Finding nothing reads every song, so it gets a hundredth of the time.
-    rested = time.monotonic() + 100 * (time.monotonic() - started)
+    # Finding nothing reads every song, so a large catalogue is searched less often.
+    rested = started + min(100 * (time.monotonic() - started), LONGEST_REST_S)
     if any(params and params.get("again") for params in queued):
         return replace(walk, rests_until=rested)
     if not walk.dropped_old_vectors:
