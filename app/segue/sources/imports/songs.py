@@ -20,6 +20,7 @@ from segue.db.transactions import reading
 from segue.formats.tabular.batches import Batch
 from segue.formats.tabular.songs import RECORDS, read_songs
 from segue.jobs.running import Job
+from segue.library.ingest.file_names import join_uploads, remember_table
 from segue.library.ingest.saving import save_songs
 from segue.library.songs.own_vectors import imported_embedding_space
 from segue.library.songs.service import close_catalogue
@@ -62,6 +63,8 @@ def import_songs(job: Job) -> dict[str, Any]:
         report = resumed(job) or survey.report
         save = partial(_save, report=report, dry_run=dry_run)
         write_in_chunks(job, report, _rows(read(), survey, replacing), SONGS_PER_CHUNK, save)
+    if "audio" in survey.columns and not dry_run:
+        join_uploads(job)
     if replacing and not dry_run:
         withdraw(job, leaving)
         with job.chunk() as db:
@@ -104,8 +107,8 @@ def _rows(batches: Iterable[Batch], survey: Survey, replacing: bool) -> Iterator
     # For an id on several rows, each cell that one of them has filled, with its line.
     earlier: dict[str, dict[str, tuple[Any, int]]] = {}
     for batch in batches:
-        # `audio` names a file on the caller's machine, which only their client can upload.
-        rows = batch.rows.drop("audio", strict=False).with_columns(
+        # `audio` names a file on the caller's machine, and must never be saved as a song's own `audio`.
+        rows = batch.rows.rename({"audio": "audio_file"}, strict=False).with_columns(
             pl.col(pl.Date).cast(pl.String), pl.col(pl.Datetime("us", "UTC")).dt.epoch("us") / 1e6
         )
         for row in rows.iter_rows(named=True):
@@ -143,7 +146,11 @@ def _save(db: Connection, chunk: list[Row], *, report: Report, dry_run: bool) ->
     for song_id, change in changes.items():
         if "explicit" in change:
             _tag_explicit(change, stored.get(song_id, {}))
-    rejected = {} if dry_run else save_songs(db, changes.values(), by_caller=True).rejected
+    rejected = {}
+    if not dry_run:
+        saved = save_songs(db, changes.values(), by_caller=True)
+        remember_table(db, {key: changes[song_id].get("audio_file") for song_id, key in saved.keys.items()})
+        rejected = saved.rejected
     for line, change in chunk:
         if reason := change if isinstance(change, str) else rejected.get(change["id"]):
             report.reject(line, reason)
