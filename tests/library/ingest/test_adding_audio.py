@@ -65,6 +65,8 @@ def test_tags_or_a_name_find_a_song_but_a_chance_id_does_not(sqlite_service, tmp
     add(service, "1.mp3", tagged)
     add(service, "Duo - Named.wav", FIRST)
     assert audio_by_song(service) == {"1": None, "2": tagged, "3": FIRST}
+    fourth = write_song(tmp_path / "4.mp3", 4, title="Fourth", tracknumber="4").read_bytes()
+    assert add(service, "4.mp3", fourth)["result"]["song"].startswith("4 #")
 
 
 def test_a_namesake_is_another_song_and_a_repeat_is_not(sqlite_service):

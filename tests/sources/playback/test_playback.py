@@ -1,27 +1,9 @@
-import io
-
-from mutagen.flac import FLAC, Picture
-from PIL import Image
-
 from segue.audio.synthetic import synthetic_clip
 from tests.harness.service import ok, segment
+from tests.sources.playback.pictures import picture, with_cover
 from tests.sources.scans.conftest import music  # noqa: F401
 from tests.sources.scans.library import write_song
 from tests.sources.servers.servers import connect, songs_by_title, track
-
-
-def picture(colour):
-    file = io.BytesIO()
-    Image.new("RGB", (8, 8), colour).save(file, "PNG")
-    return file.getvalue()
-
-
-def with_cover(path, content):
-    file, cover = FLAC(path), Picture()
-    cover.type, cover.mime, cover.data = 3, "image/png", content
-    file.add_picture(cover)
-    file.save()
-    return path
 
 
 def cover(client, path):

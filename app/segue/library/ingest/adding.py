@@ -23,7 +23,7 @@ from segue.library.ingest.saving import save_songs
 from segue.library.songs.audio import discard_upload, is_local, open_local
 from segue.library.songs.lookup import find_copies
 from segue.library.songs.matching import name_key
-from segue.library.songs.service import ensure_songs
+from segue.library.songs.service import ensure_songs, find_songs
 
 # Of the audio's fingerprint, in the id of a song whose file's name is taken.
 MARK_CHARS = 8
@@ -94,8 +94,8 @@ def _takes(song: Record, tags: Tags) -> bool:
 
 def _make_song(db: Connection, path: str, tags: Tags) -> int:
     """It stays out of lists until its analysis has succeeded."""
-    plain, marked = _ids_for(path, tags)
-    song_id = marked if db.scalar(select(songs.c.key).where(songs.c.id == plain)) else plain
+    ids = _ids_for(path, tags)
+    song_id = ids[-1] if find_songs(db, ids[:1]) else ids[0]
     key = ensure_songs(db, [song_id], vouched=False)[song_id]
     remember_file_names(db, {key: path}, uploaded=True)
     return key
@@ -112,9 +112,11 @@ def _name_songs(stems: Mapping[int, str], db: Connection, tags: Mapping[int, Tag
     save_songs(db, changes)
 
 
-def _ids_for(path: str, tags: Tags) -> tuple[str, str]:
-    """A table of plays is most likely to know a file by its plain name."""
-    return _stem(path), f"{_stem(path)} #{tags.fingerprint[:MARK_CHARS]}"
+def _ids_for(path: str, tags: Tags) -> list[str]:
+    """Its plain name, by which a table may know it, unless that is just its track number; then a marked one."""
+    stem = _stem(path)
+    marked = f"{stem} #{tags.fingerprint[:MARK_CHARS]}"
+    return [marked] if stem.lstrip("0") == str(tags.fields["track"]) else [stem, marked]
 
 
 def _stem(path: str) -> str:
