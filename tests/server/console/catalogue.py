@@ -2,6 +2,7 @@
 
 import random
 
+from segue.audio.synthetic import synthetic_clip
 from tests.sources.imports.sending import imported
 
 STYLES = ("jazz", "metal")
@@ -24,3 +25,12 @@ def fill_catalogue(service, listeners=4):
         played = chance.sample(range(SONGS_PER_STYLE - 1), 9)
         rows += [f"fan-{listener},{STYLES[listener % 2]}-{number},2" for number in played]
     imported(service, "plays", "\n".join(["user,song,plays", *rows]))
+
+
+def add_playable(service, *titles, seconds=60):
+    """Songs whose ids are their titles, each by an artist of its own. They all sound the same."""
+    clip = synthetic_clip(0, seed=0, seconds=seconds)
+    for title in titles:
+        service.add_song(title, artist=f"Artist {title}", title=title)
+        service.upload(title, clip)
+    service.settle()

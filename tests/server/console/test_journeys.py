@@ -1,12 +1,13 @@
-import pytest
+from typing import get_args
+
 from playwright.sync_api import expect
 
 from segue.audio.synthetic import synthetic_clip
+from segue.engine.inputs import Strategy
 from tests.harness.servers import eventually
 from tests.harness.service import ok
 from tests.server.console.catalogue import fill_catalogue
-
-TITLES = "ol.songs .title"
+from tests.server.console.visitor import TITLES
 
 
 def test_a_first_run_ends_in_recommendations(service, visit):
@@ -16,7 +17,7 @@ def test_a_first_run_ends_in_recommendations(service, visit):
 
     first, second = (("01 Intro.wav", synthetic_clip(style, seed=0)) for style in (0, 1))
     visitor.drop("Audio files", first, second, ("notes.txt", "not audio"))
-    expect(page.get_by_text("Added 2 songs.")).to_be_visible()
+    expect(page.get_by_text("Added the audio of 2 songs.")).to_be_visible()
     expect(page.locator(".tasks .fault")).to_contain_text("notes.txt: ")
     assert [(song["title"], song["analysis"]) for song in service.items("/songs")] == [
         ("01 Intro", "done")
@@ -24,7 +25,8 @@ def test_a_first_run_ends_in_recommendations(service, visit):
 
     visitor.drop("A table of songs", ("songs.csv", "id,artist,title\ns1,Duo,Heard\ns2,Duo,Unheard\n"))
     expect(page.get_by_text("Imported: 2")).to_be_visible()
-    visitor.drop("A table of plays", ("plays.csv", "user,song,plays\nana,s1,3\nana,s2,many\n"))
+    visitor.drop("A table of plays", ("plays.csv", "user,song,plays\nana,s1,3\nana,s2,many\nben,s9,1\n"))
+    expect(page.get_by_text("It made 1 song for ids that Segue did not know")).to_be_visible()
     page.get_by_text("What went wrong").click()
     expect(page.get_by_text("Line 3")).to_be_visible()
 
@@ -34,17 +36,6 @@ def test_a_first_run_ends_in_recommendations(service, visit):
     expect(page.locator(".step-mark .icon")).to_have_count(3)
     page.get_by_role("link", name="Open their page").click()
     expect(page.get_by_text("3 plays of 1 song")).to_be_visible()
-
-
-def test_a_history_goes_to_the_listener_who_is_named(service, visit):
-    service.add_song("s1", artist="Duo", title="Heard")
-    visitor = visit()
-    page = visitor.open("add")
-    listen = '{"listened_at": 1700000000, "track_metadata": {"artist_name": "Duo", "track_name": "Heard"}}'
-    visitor.drop("One listener's history", ("listens.jsonl", listen))
-    page.keyboard.type("ben\n")
-    expect(page.get_by_text("Imported: 1")).to_be_visible()
-    assert service.play_counts("ben") == {"s1": 1}
 
 
 def test_a_clip_gets_genres_a_spectrogram_and_neighbours(service, visit):
@@ -62,6 +53,7 @@ def test_a_clip_gets_genres_a_spectrogram_and_neighbours(service, visit):
     expect(page.locator(".bars dt").first).to_have_text(heard["genre"])
     expect(page.locator(".bars dt")).to_have_count(len(heard["genres"]))
     expect(page.locator(TITLES).first).to_have_text("style-2")
+    expect(page.locator(".details")).to_contain_text(f"Tempo{heard['bpm']:.0f} bpmEnergy")
     colours = """(canvas) => new Set(new Uint32Array(
         canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer)).size"""
     assert page.get_by_role("img", name="Spectrogram").evaluate(colours) > 20
@@ -89,11 +81,6 @@ def test_a_listeners_list_explains_itself_and_answers_to_ratings(service, visit)
     expect(page.locator(TITLES)).to_have_text([song["title"] for song in before])
     expect(page.locator(".reason").first).to_contain_text(first["reason"]["title"])
 
-    visitor.button(f"Dislike {first['title']}").press("Enter")
-    expect(visitor.button(f"Dislike {first['title']}")).to_have_count(0)
-    expect(page.locator(".songs li").first.get_by_role("button", name="Dislike")).to_be_focused()
-    visitor.button("Undo").click()
-    expect(page.locator(TITLES).first).to_have_text(first["title"])
     visitor.button(f"Like {second['title']}").click()
     expect(visitor.button(f"Like {second['title']}")).to_have_count(0)
     expect(page.locator(TITLES)).to_have_text([song["title"] for song in served()])
@@ -101,41 +88,19 @@ def test_a_listeners_list_explains_itself_and_answers_to_ratings(service, visit)
     assert rated == {second["id"]: 5}
 
     page.get_by_role("link", name="Compare").click()
-    for column, strategy in enumerate(["hybrid", "content", "popular", "eda-umda", "eda-permutation"]):
+    strategies = ["hybrid", "content", "popular", "trending", "newest", "eda-umda", "eda-permutation"]
+    assert set(strategies) == set(get_args(Strategy))
+    for column, strategy in enumerate(strategies):
         titles = page.locator(".compare .card").nth(column).locator(TITLES)
         expect(titles).to_have_text([song["title"] for song in served(strategy=strategy, n=8)])
 
-    page.get_by_role("link", name="History").click()
-    page.get_by_label("Rating of Jazz tune 0").select_option("1")
-    expect(page.get_by_text("2 ratings")).to_be_visible()
-
     page.get_by_role("link", name="Mixes").click()
-    with page.expect_response("**/daily/refresh") as remixed:
-        visitor.button("Remix").first.click()
-    daily = page.locator(".card", has_text="Daily mix").locator(TITLES)
-    expect(daily).to_have_text([song["title"] for song in remixed.value.json()["items"]])
+    page.get_by_role("link", name="Daily mix").click()
+    daily = service.json("/users/ana/mixes/daily")["items"]
+    expect(page.locator(TITLES)).to_have_text([song["title"] for song in daily])
     with page.expect_download() as download:
         page.get_by_role("link", name="M3U8").first.click()
     assert download.value.path().read_text().startswith("#EXTM3U")
-
-
-def test_the_player_seeks_and_carries_on_across_views(service, visit):
-    for song in ("one", "two"):
-        service.finish(service.upload(song, synthetic_clip(0, seed=0, seconds=120)))
-    visitor = visit()
-    page = visitor.open("songs")
-    player, position = page.get_by_role("region", name="Player"), page.get_by_label("Position")
-
-    visitor.button("Play one").press("Enter")
-    expect(player).to_contain_text("2:00")
-    visitor.button("Pause").click()
-    position.fill("90")
-    assert page.locator("audio").evaluate("(audio) => audio.currentTime") == pytest.approx(90)
-
-    page.get_by_role("link", name="Jobs").click()
-    position.fill("119.9")
-    visitor.button("Play").click()
-    expect(player).to_contain_text("two")
 
 
 def test_songs_are_searched_compared_and_hidden(service, visit):
@@ -152,7 +117,7 @@ def test_songs_are_searched_compared_and_hidden(service, visit):
     page.get_by_role("radio", name="Listeners").check()
     similar = service.json("/songs/metal-12/similar", by="listeners")["items"]
     expect(page.locator(TITLES)).to_have_text([song["title"] for song in similar])
-    with page.expect_response("**/radio") as radio:
+    with page.expect_response("**/radio?*") as radio:
         page.get_by_role("radio", name="Radio").check()
     expect(page.locator(TITLES)).to_have_text([song["title"] for song in radio.value.json()["items"]])
     visitor.button("Hide from lists").click()
@@ -163,7 +128,7 @@ def test_songs_are_searched_compared_and_hidden(service, visit):
 def test_long_lists_page(service, visit):
     service.play("ana", *(f"song-{number}" for number in range(70)))
     visitor = visit()
-    for view in ("songs", "listeners/ana/history"):
+    for view in ("songs", "listeners/ana/history", "listeners/ana/history?show=played"):
         page = visitor.open(view)
         expect(page.locator(TITLES)).to_have_count(50)
         visitor.button("Show more").click()

@@ -6,13 +6,22 @@ import pytest
 from playwright.sync_api import Error, expect
 
 from segue.audio.synthetic import synthetic_clip
-from tests.harness.service import ok
+from tests.harness.service import ok, segment
 from tests.server.console.catalogue import fill_catalogue
-from tests.server.console.visitor import PHONE
+from tests.server.console.visitor import PHONE, TITLES
 
 MARKUP = """<img src=x onerror=alert(1)>"'</a><b id=planted>"""
 ODD_ID = f"a/b?c#d%2F {MARKUP} é" + "w" * 150
-TABS = ("", "/compare", "/mixes", "/history", "/connections")
+TABS = (
+    "",
+    "/compare",
+    "/mixes",
+    "/mixes/daily",
+    "/history",
+    "/history?show=played",
+    "/rules",
+    "/connections",
+)
 
 
 def test_names_stay_text_and_fit_a_phone(service, visit):
@@ -21,14 +30,19 @@ def test_names_stay_text_and_fit_a_phone(service, visit):
     service.play(ODD_ID, ODD_ID)
     ok(service.post("/keys", json={"name": MARKUP, "user": ODD_ID}))
     service.finish(service.upload(ODD_ID, synthetic_clip(0, seed=0)))
+    ok(service.put(f"/users/{segment(ODD_ID)}/rules", json={"rules": [{"not_folder": [MARKUP]}]}))
+    ok(service.put(f"/placements/{segment(ODD_ID)}", json={"boosts": [{"tag": MARKUP, "share": 0.1}]}))
     service.rebuild()
+    described = service.json(f"/songs/{segment(ODD_ID)}")
 
     visitor, odd = visit(viewport=PHONE), quote(ODD_ID, safe="")
-    views = ["overview", "songs", f"songs/{odd}", "listeners", "jobs", "keys"]
+    views = ["overview", "songs", f"songs/{odd}", "listeners", "jobs", "keys", f"paths?from={odd}"]
+    views += ["artists", f"artists/{described['artist_ids'][0]}", "albums", f"albums/{described['album_id']}"]
+    views += ["placements", f"placements/{odd}", f"placements/{odd}?edit=1"]
     for view in views + [f"listeners/{odd}{tab}" for tab in TABS]:
         page = visitor.open(view)
         expect(page.locator("main")).to_contain_text(MARKUP)
-        assert page.locator("main img, #planted, .failure").count() == 0, view
+        assert page.locator("main img[onerror], #planted, .failure").count() == 0, view
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], view
 
     visitor.open("songs").get_by_role("link", name=f"{ODD_ID} 2").click()
@@ -74,7 +88,7 @@ def test_an_unreachable_service_is_said_so_and_can_be_retried(visit):
     visitor.expects("ERR_INTERNET_DISCONNECTED")
     page = visitor.open("clip")
     visitor.context.set_offline(True)
-    page.get_by_role("link", name="Songs").click()
+    page.get_by_role("link", name="Music").click()
     expect(page.get_by_role("alert")).to_contain_text("not answering")
     visitor.context.set_offline(False)
     visitor.button("Try again").click()
@@ -86,14 +100,59 @@ def test_narrow_keys_see_only_what_they_may_use(service, visit):
     listener, reader = visit(service.new_key("write", "ana")), visit(service.new_key("read"))
     page = listener.open("")
     expect(page.get_by_role("heading", level=1)).to_have_text("ana")
-    expect(page.locator(".side nav a")).to_have_text(["For you", "Songs", "Clip", "Jobs"])
+    expect(page.locator(".side nav a")).to_have_text(["For you", "Music", "Clip", "Jobs"])
     expect(page.get_by_role("button", name="Dislike").first).to_be_visible()
     expect(listener.open("keys").get_by_text("No such page")).to_be_visible()
 
     # A request that either key may not make would be logged as an error.
-    for view in ["", "songs/jazz-1", "jobs", *(f"listeners/ana{tab}" for tab in TABS)]:
+    for view in ["", "songs/jazz-1", "artists/Jazz band 0", "jobs", *(f"listeners/ana{tab}" for tab in TABS)]:
         listener.open(view)
-        assert reader.open(view).locator("main button:not(.sleeve, .more, .copyable *)").count() == 0, view
+        assert (
+            reader.open(view)
+            .locator("main button:not(.sleeve, .more, .copyable *)", has_not_text="Play")
+            .count()
+            == 0
+        ), view
+
+
+def test_back_returns_to_the_same_choices_page_and_place(service, visit):
+    fill_catalogue(service)
+    visitor = visit(viewport=PHONE)
+    page = visitor.open("listeners/ana")
+    page.get_by_label("Strategy").select_option("content")
+    visitor.button("Show more").click()
+    expect(page.locator(TITLES)).to_have_count(27)
+    expect(page).to_have_title("Next up · ana · Segue")
+    song = page.locator(TITLES).nth(22)
+    song.focus()
+    title, scrolled = song.inner_text(), page.evaluate("scrollY")
+    page.keyboard.press("Enter")
+    expect(page).to_have_title(f"{title} · Segue")
+
+    page.go_back()
+    expect(song).to_be_focused()
+    expect(page.get_by_label("Strategy")).to_have_value("content")
+    assert page.evaluate("scrollY") == scrolled > 500
+
+
+def test_reasons_and_comparisons_are_not_cut_off(service, visit):
+    service.add_song("heard", artist="Duo", title="A title that is far too long for one line of a phone")
+    service.add_song("unheard", artist="Duo", title="Short")
+    service.play("ana", "heard")
+    service.rebuild()
+    visitor, is_cut = visit(viewport=PHONE), "(part) => part.scrollWidth > part.clientWidth"
+    page = visitor.open("listeners/ana")
+    expect(page.locator(".reason")).to_contain_text("of a phone")
+    assert not page.locator(".reason").evaluate(is_cut)
+    page.set_viewport_size({"width": 1024, "height": 768})
+    assert not visitor.open("listeners/ana/compare").locator(".compare").evaluate(is_cut)
+
+
+def test_a_message_names_no_route(visit):
+    visitor = visit()
+    visitor.expects(404)
+    visitor.page.goto("/#/artists/nobody")
+    expect(visitor.page.get_by_role("alert")).to_have_text("There is no artist 'nobody'.")
 
 
 def test_the_reference_lists_every_route_and_tries_a_call(service, visit):

@@ -19,8 +19,10 @@ def test_signing_in_and_out_by_keyboard(service, visit):
     expect(page.get_by_role("alert")).to_contain_text("unknown or was revoked")
 
     page.get_by_label("API key").fill(f" {service.key} ")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", name="Songs")).to_be_visible()
+    page.locator("form").evaluate("(form) => { form.requestSubmit(); form.requestSubmit() }")
+    expect(page.get_by_text("No songs yet")).to_be_visible()
+    assert page.locator(".frame").count() == 1
+    assert visitor.requests.count(f"{service.url}/console/session") == 4
     [cookie] = visitor.context.cookies()
     assert (cookie["name"], cookie["httpOnly"], cookie["sameSite"]) == (SESSION_COOKIE, True, "Strict")
     kept = page.evaluate("JSON.stringify([document.cookie, localStorage, sessionStorage, location])")

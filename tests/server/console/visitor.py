@@ -8,6 +8,7 @@ from segue.http.sessions import SESSION_HEADER
 
 PHONE = {"width": 360, "height": 740}
 PATIENCE_MS = 90_000
+TITLES = "ol.songs .title"
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -43,6 +44,13 @@ class Visitor:
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name, exact=True)
+
+    def answer(self, name):
+        """Press the open dialog's button whose name holds this."""
+        self.page.get_by_role("dialog").get_by_role("button", name=name).click()
 
     def drop(self, zone, *files):
         """Each file is a name, and its text or bytes."""

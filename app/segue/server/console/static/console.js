@@ -2,8 +2,10 @@
 
 import { showFrame } from "./frame.js";
 import { fill } from "./lib/dom.js";
+import { ignoreRepeats } from "./lib/focus.js";
 import { me, readSession, signIn } from "./lib/session.js";
 import { sleeveWall } from "./parts/covers.js";
+import { attempt } from "./parts/messages.js";
 
 const page = document.getElementById("sign-in");
 const form = page.querySelector("form");
@@ -16,10 +18,12 @@ function enter() {
   showFrame();
 }
 
+const submit = attempt(() => signIn(form.elements.key.value).then(enter, showFault));
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  signIn(form.elements.key.value).then(enter, showFault);
+  submit();
 });
+ignoreRepeats();
 
 await readSession().catch(showFault);
 if (me.scope) {

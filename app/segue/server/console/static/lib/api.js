@@ -1,5 +1,7 @@
 // Calls to the service. Paths are relative, so the console also works below a proxy's prefix.
 
+import { plain } from "./format.js";
+
 // The service takes a change made with the session cookie only with this header.
 export const CONSOLE_HEADER = "X-Segue-Console";
 const UNREACHABLE = "Segue is not answering. Check that it is running, and your connection.";
@@ -30,28 +32,52 @@ export const put = (url, body) => send("PUT", url, body);
 export const patch = (url, body) => send("PATCH", url, body);
 export const remove = (url) => send("DELETE", url);
 
+/** Whether asking again may get another answer. */
+export const mayPass = ({ status }) => status === 0 || status === 429 || status >= 500;
+
 /** For `.catch()`: a 404 gives this value, and any other failure stands. */
 export const ifMissing = (value) => (error) => (error.status === 404 ? value : Promise.reject(error));
 
-export function upload(method, url, file, onProgress) {
-  const form = new FormData();
-  form.append("file", file);
-  return send(method, url, form, onProgress);
+/** Why the service refuses this address, or null if it does not. */
+export async function probe(url) {
+  const reply = await fetch(url, { headers: { Range: "bytes=0-0" }, cache: "no-store" }).catch(() => null);
+  if (!reply) return new ApiError(0, UNREACHABLE);
+  if (!reply.ok) return refusal(reply.status, await reply.json().catch(() => null));
+  await reply.body.cancel();
+  return null;
 }
 
-/** Report a job until it ends, and return it. */
+export async function upload(method, url, file, onProgress) {
+  const form = new FormData();
+  form.append("file", file, file.path ?? file.name);
+  // Leaving the page would end the upload, so the browser asks first.
+  const warn = (event) => event.preventDefault();
+  addEventListener("beforeunload", warn);
+  return send(method, url, form, onProgress).finally(() => removeEventListener("beforeunload", warn));
+}
+
+/** Report a job until it ends, and return it. The job goes on while the service is out of reach. */
 export async function watch(job, report = () => {}) {
-  for (let pause = 100; isOpen(job); pause = Math.min(pause * 1.5, 1000)) {
+  for (let pause = 0; isOpen(job); pause = Math.min(pause * 1.5 + 100, 1000)) {
     report(job);
     await sleep(pause);
-    job = await get(path`jobs/${job.id}`);
+    job = await get(path`jobs/${job.id}`).catch((error) => (mayPass(error) ? job : Promise.reject(error)));
   }
-  if (job.state !== "succeeded") throw new Error(job.error ?? "The job was cancelled.");
+  return job;
+}
+
+/** As `watch`, for a job that has to succeed. */
+export async function finish(started) {
+  const job = await watch(started);
+  if (job.state !== "succeeded") throw new Error(plain(job.error ?? "The job was cancelled."));
   return job;
 }
 
 export const isOpen = (job) => job.state === "queued" || job.state === "running";
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+const refusal = (status, problem) =>
+  new ApiError(status, plain(problem?.detail ?? `The server answered with status ${status}.`));
 
 // XMLHttpRequest, because fetch cannot report an upload's progress.
 function send(method, url, body, onProgress) {
@@ -65,7 +91,7 @@ function send(method, url, body, onProgress) {
     request.onload = ({ target: { status, response } }) => {
       if (status < 300) return resolve(response);
       if (status === 401) dispatchEvent(new Event("unauthorized"));
-      reject(new ApiError(status, response?.detail ?? `The server answered with status ${status}.`));
+      reject(refusal(status, response));
     };
     const isJson = body?.constructor === Object;
     if (isJson) request.setRequestHeader("Content-Type", "application/json");

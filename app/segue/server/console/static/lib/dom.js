@@ -13,6 +13,9 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** As `dotted`, for elements and text alike. */
+export const joined = (parts) => parts.filter(Boolean).map((part, index) => [index > 0 && " · ", part]);
+
 function make(create, name, rest) {
   const [tag, ...classes] = name.split(".");
   const element = create(tag);

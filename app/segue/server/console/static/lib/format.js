@@ -10,8 +10,22 @@ export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 /** "analyse-url" reads "Analyse url". */
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replace(/[-_]/g, " ");
 
+/** A message of the service, less the sentences that send a programmer to a route. */
+export function plain(message) {
+  const sentences = message.split(/(?<=\.) /);
+  const kept = sentences.filter((text, index) => !index || !/\b(GET|PUT|POST|PATCH|DELETE) \//.test(text));
+  return kept.join(" ").replaceAll("`", "");
+}
+
 export const clock = (seconds) =>
   `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+
+export const MONTHS = Array.from({ length: 12 }, (_, month) =>
+  new Date(2000, month).toLocaleString(LOCALE, { month: "long" }),
+);
+
+export const when = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function ago(time) {
   const seconds = (new Date(time) - Date.now()) / 1000;
@@ -19,9 +33,9 @@ export function ago(time) {
   return unit ? new Intl.RelativeTimeFormat(LOCALE).format(Math.round(seconds / length), unit) : "just now";
 }
 
-/** FNV-1a over a string's characters or an array's bytes. */
-export function hash(values) {
+/** FNV-1a. */
+export function hash(text) {
   let state = 0x811c9dc5;
-  for (const value of values) state = Math.imul(state ^ (value.codePointAt?.(0) ?? value), 0x01000193);
+  for (const letter of text) state = Math.imul(state ^ letter.codePointAt(0), 0x01000193);
   return state >>> 0;
 }

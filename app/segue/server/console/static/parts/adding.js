@@ -7,7 +7,7 @@ import { listenerLink } from "../lib/links.js";
 import { isAdmin } from "../lib/session.js";
 import { uploadSongs } from "./audio-uploads.js";
 import { button, dropZone, field, input, select } from "./controls.js";
-import { askedFor } from "./messages.js";
+import { askedForListener } from "./dialogs.js";
 import { badge, hint } from "./panels.js";
 import { slot } from "./slot.js";
 import { taskList } from "./tasks.js";
@@ -18,15 +18,36 @@ const DATE_ORDERS = [
   ["mdy", "Month first"],
 ];
 
+const ENCODINGS = [
+  ["", "Detect"],
+  ["utf-8", "UTF-8"],
+  ["utf-16", "UTF-16"],
+  ["cp1252", "Western European"],
+  ["cp1250", "Central European"],
+  ["cp1257", "Baltic"],
+  ["cp1251", "Cyrillic"],
+  ["cp1253", "Greek"],
+  ["cp1254", "Turkish"],
+  ["cp1255", "Hebrew"],
+  ["cp1256", "Arabic"],
+  ["cp932", "Japanese"],
+  ["cp949", "Korean"],
+  ["gb18030", "Chinese, simplified"],
+  ["cp950", "Chinese, traditional"],
+  ["mac_roman", "Old Macintosh"],
+];
+export const MANY = { many: true };
+export const HISTORY_SOURCES = "From Last.fm, Spotify, Apple Music, ListenBrainz and others";
+
 export function addMusic() {
   const tasks = taskList();
   const addAudio = (files) =>
-    tasks.run(count(files.length, "audio file"), (show) => uploadSongs(files, show));
+    tasks.run(count(files.length, "file"), (show, tools) => uploadSongs(files, show, tools));
   const options = importOptions();
-  const addTable = ([file]) => importFile(tasks, "songs", file, options.values());
+  const addTables = (files) => importFiles(tasks, "songs", files, options.values());
   return [
-    dropZone("Audio files", "MP3, FLAC, Ogg, M4A, WAV and more", addAudio, { multiple: true }),
-    dropZone("A table of songs", "CSV, Excel or Parquet, with an id column", addTable),
+    dropZone("Audio files", "MP3, FLAC, Ogg, M4A, WAV and more", addAudio, MANY),
+    dropZone("A table of songs", "CSV, Excel or Parquet, with an id column", addTables, MANY),
     isAdmin() && folders(tasks),
     options,
     tasks,
@@ -36,27 +57,35 @@ export function addMusic() {
 export function addPlays() {
   const tasks = taskList();
   const options = importOptions(field("Source of the counts", input("source", { required: false })));
-  const addTable = ([file]) => importFile(tasks, "plays", file, options.values());
-  const addHistory = async ([file]) => {
-    const user = await askedFor("Whose history is this?", "Listener", "Import");
+  const addTables = (files) => importFiles(tasks, "plays", files, options.values());
+  const addHistory = async (files) => {
+    const user = await askedForListener("Whose history is this?", "Import");
     const { dates, encoding } = options.values();
-    if (user) importFile(tasks, "history", file, { user, dates, encoding });
+    if (user) importFiles(tasks, "history", files, { user, dates, encoding });
   };
   const connect = async () => {
-    const user = await askedFor("Whose player is it?", "Listener", "Continue");
+    const user = await askedForListener("Whose player is it?", "Continue");
     if (user) location.assign(listenerLink(user, "connections"));
   };
   return [
-    dropZone("A table of plays", "Listener, song, and a count or a time", addTable),
-    dropZone("One listener's history", "An export from Last.fm, Spotify or ListenBrainz", addHistory),
-    h("div.section-head", hint("Navidrome, Subsonic or a scrobbler"), button("Connect a player", connect)),
+    dropZone("A table of plays", "Listener, song, and a count or a time", addTables, MANY),
+    dropZone("One listener's history", HISTORY_SOURCES, addHistory, MANY),
+    h("div.section-head", hint("Navidrome, Jellyfin or a scrobbler"), button("Connect a player", connect)),
     options,
     tasks,
   ];
 }
 
-export const importFile = (tasks, what, file, query) =>
-  tasks.follow(file.name, (onUpload) => upload("POST", withQuery(`imports/${what}`, query), file, onUpload));
+/** Each file is sent once the last has arrived, so that the service takes them in order. */
+export function importFiles(tasks, what, files, query) {
+  let sending = Promise.resolve();
+  const send = (file) => (onUpload) => {
+    const job = sending.then(() => upload("POST", withQuery(`imports/${what}`, query), file, onUpload));
+    sending = job.catch(() => {});
+    return job;
+  };
+  return Promise.all(files.map((file) => tasks.follow(file.path, send(file))));
+}
 
 /** For a file that leaves its dates or encoding open to doubt. `values()` gives the query. */
 export function importOptions(...extraFields) {
@@ -64,7 +93,7 @@ export function importOptions(...extraFields) {
     "form.form",
     { onsubmit: (event) => event.preventDefault() },
     field("Dates", select(DATE_ORDERS, { name: "dates" })),
-    field("Encoding", input("encoding", { required: false, placeholder: "Detect" })),
+    field("Encoding", select(ENCODINGS, { name: "encoding" })),
     extraFields,
   );
   const element = h("details.options", h("summary.hint", "Import options"), fields);
@@ -82,7 +111,8 @@ function folders(tasks) {
           })
         : badge("not there now", "bad"),
     );
-  const advice = () => hint("For a whole folder, run ", h("code", "segue scan DIR"), " on the server.");
+  const advice = () =>
+    hint("To leave a library where it is, run ", h("code", "segue scan DIR"), " on the server.");
   return slot(
     () => get("folders"),
     ({ items }) => [items.map(folder), advice()],

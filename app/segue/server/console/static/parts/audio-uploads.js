@@ -1,51 +1,42 @@
-// Audio files, each uploaded as a song of its own.
+// Sending audio files. The service finds or makes each one's song.
 
-import { get, patch, path, remove, upload, watch } from "../lib/api.js";
+import { finish, upload } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, hash, number } from "../lib/format.js";
+import { count, number } from "../lib/format.js";
+import { button } from "./controls.js";
 import { hint } from "./panels.js";
 import { progress } from "./tasks.js";
 
-const SAMPLE_BYTES = 65_536;
-const MOST_NAME_CHARACTERS = 200;
+// What lies beside the music in a folder. Anything else is sent, and the service decides.
+const NOT_AUDIO =
+  /\.(jpe?g|png|gif|webp|bmp|tiff?|pdf|txt|md|nfo|log|cue|lrc|m3u8?|pls|sfv|md5|ini|db|json|[ct]sv)$/i;
 
-export async function uploadSongs(files, show) {
-  const [sent, faults] = [[], []];
-  const noting = (file) => (error) => faults.push(h("li", `${file.name}: ${error.message}`));
+export async function uploadSongs(dropped, show, tools) {
+  const files = dropped.filter((file) => file.path === file.name || !NOT_AUDIO.test(file.name));
+  const [sent, faults, songs] = [[], [], new Set()];
+  const noting = (file) => (error) => faults.push(h("li", `${file.path}: ${error.message}`));
   const report = (verb, done, total) =>
     show(progress(done, total), hint(`${verb} ${number(Math.floor(done) + 1)} of ${number(total)}`));
+  let unsent = files.length;
+  let stopped = false;
 
+  tools.append(button("Stop sending", () => (stopped = true)));
   for (const [index, file] of files.entries()) {
+    if (stopped) break;
     const onUpload = (share) => report("Uploading", index + share * 0.99, files.length);
-    const send = async (id) =>
-      sent.push({ file, id, job: await upload("PUT", path`songs/${id}/audio`, file, onUpload) });
-    await songId(file).then(send).catch(noting(file));
+    await upload("POST", "audio", file, onUpload).then((job) => sent.push({ file, job }), noting(file));
+    unsent--;
   }
-  for (const [index, entry] of sent.entries()) {
+  tools.remove();
+  for (const [index, { file, job }] of sent.entries()) {
     report("Listening to", index, sent.length);
-    await settle(entry).catch(noting(entry.file));
+    await finish(job).then(({ result }) => result.song && songs.add(result.song), noting(file));
   }
-  return [hint(`Added ${count(files.length - faults.length, "song")}.`), h("ul.fault", faults)];
-}
-
-/** A song without tags is named after its file. A file that is not audio, such as cover art, leaves no song. */
-async function settle({ file, id, job }) {
-  const failure = await watch(job).then(
-    () => null,
-    (error) => error,
-  );
-  const url = path`songs/${id}`;
-  const song = await get(url);
-  if (song.analysis === "failed" && !song.has_audio) await remove(url);
-  else if (!song.title) await patch(url, { title: nameOf(file) });
-  if (failure) throw failure;
-}
-
-const nameOf = (file) => [...file.name.replace(/\.\w+$/, "")].slice(0, MOST_NAME_CHARACTERS).join("");
-
-/** The same file always gets the same id, and two albums' "01 Intro.mp3" do not replace each other. */
-async function songId(file) {
-  const middle = Math.floor(file.size / 2);
-  const sample = new Uint8Array(await file.slice(middle, middle + SAMPLE_BYTES).arrayBuffer());
-  return `${nameOf(file)} #${hash([...sample, file.size]).toString(36)}`;
+  return [
+    hint(`Added the audio of ${count(songs.size, "song")}.`),
+    unsent > 0 && hint(`Stopped before the last ${count(unsent, "file")}.`),
+    dropped.length > files.length &&
+      hint(`Passed over ${count(dropped.length - files.length, "other file")}.`),
+    faults.length > 0 && h("ul.fault", faults),
+  ];
 }

@@ -27,6 +27,17 @@ export const bars = (rows) =>
     ),
   );
 
+/** Each row is `{ label, value, range, text, strong }`: a dot on a line from zero, within its `[low, high]`. */
+export function rangeChart(rows) {
+  const most = Math.max(...rows.flatMap(({ value, range }) => [value, ...(range ?? [])])) || 1;
+  function row({ label, value, range, text, strong }) {
+    const [at, low, high] = [value, ...(range ?? [value, value])].map((number) => number / most);
+    const track = h("span.track", { "--at": at, "--low": low, "--high": high });
+    return h("div", { "data-strong": strong }, h("dt", label), h("dd", track, h("span", text)));
+  }
+  return h("dl.ranges", rows.map(row));
+}
+
 /** The largest weights as [genre, share of the whole], largest first. */
 function leading(weights, most = MOST_GENRES) {
   const total = Object.values(weights).reduce((sum, weight) => sum + weight, 0) || 1;

@@ -1,4 +1,4 @@
-// Artwork made from a name: rings in the colour of the song's genre.
+// Artwork: the real picture where there is one, over rings made from a name in the colour of the genre.
 
 import { h, svg } from "../lib/dom.js";
 import { hash } from "../lib/format.js";
@@ -19,9 +19,12 @@ const HUES = new Map(
 );
 const RINGS = 5;
 
+export const GENRES = [...HUES.keys()];
+
 export const hueOf = (name) => HUES.get(name) ?? hash(name) % 360;
 
-export function cover({ id, genre }) {
+export function cover({ id: songId, title, genre }) {
+  const id = songId ?? title ?? "";
   const seed = hash(`${id} ${hash(id)}`);
   const [x, y, spread, drift] = [0, 8, 16, 24].map((shift) => ((seed >>> shift) & 255) / 255);
   const ring = (_, step) =>
@@ -42,8 +45,20 @@ export function cover({ id, genre }) {
   );
 }
 
+/** `kind` is "songs", "albums" or "artists". */
+export function art(kind, id, drawn = { id }) {
+  const src = `${kind}/${encodeURIComponent(id)}/cover`;
+  const picture = h("img", { loading: "lazy", alt: "", onerror: () => picture.remove(), src });
+  return h("span.art", cover(drawn), picture);
+}
+
+/** The songs of an album share one address, and so one download. */
+export function songArt(song) {
+  if (song.url || !song.has_audio) return h("span.art", cover(song));
+  return song.album_id ? art("albums", song.album_id, song) : art("songs", song.id, song);
+}
+
 export function sleeveWall() {
-  const genres = [...HUES.keys()];
-  const sleeve = (_, index) => cover({ id: `sleeve ${index}`, genre: genres[(index * 3) % genres.length] });
+  const sleeve = (_, index) => cover({ id: `sleeve ${index}`, genre: GENRES[(index * 3) % GENRES.length] });
   return h("div.wall", Array.from({ length: 24 }, sleeve));
 }

@@ -12,6 +12,8 @@ const PATHS = {
   add: ring(12, 12, 9) + "M12 8v8M8 12h8",
   jobs: ring(12, 12, 9) + "M12 7v5l3.5 2",
   keys: ring(8, 16, 4) + "M11 13l9-9M16 8l3 3",
+  placements: "M4 4h16v6H4zM4 14h6v6H4zM14 14h6v6h-6z",
+  more: [5, 12, 19].map((x) => ring(x, 12, 0.8)).join(""),
   upload: "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4",
   play: "M8 5v14l11-7z",
   pause: "M7 5h3v14H7zM14 5h3v14h-3z",

@@ -1,22 +1,50 @@
-// Passing messages, and questions that need an answer first.
+// Passing messages, and the last change, which can be undone.
 
 import { fill, h } from "../lib/dom.js";
 import { iconButton } from "./icons.js";
+import { refreshPage } from "./slot.js";
 
 const TOAST_MS = 8000;
 
-export const toasts = h("div.toasts", { "aria-live": "polite" });
+const [passing, lasting] = [h("div"), h("div")];
 
-export function toast(text, ...extras) {
-  const note = h(
-    "div.toast",
-    h("span", text),
-    extras,
-    iconButton("close", "Dismiss", () => note.remove()),
-  );
-  fill(toasts, note);
+export const toasts = h(
+  "aside.toasts",
+  { "aria-label": "Messages", "aria-live": "polite" },
+  passing,
+  lasting,
+);
+
+function show(place, text, action) {
+  const dismiss = iconButton("close", "Dismiss", () => note.remove());
+  const note = h("div.toast", h("span", text), action, dismiss);
+  fill(place, note);
+  return note;
+}
+
+export function toast(text) {
+  const note = show(passing, text);
   setTimeout(() => note.matches(":hover, :focus-within") || note.remove(), TOAST_MS);
 }
+
+/** Say what was done, with an Undo that stays until it is dismissed or the next change. Returns that Undo's work. */
+export function offerUndo(text, work) {
+  const undo = attempt(async () => {
+    await work();
+    note.remove();
+    toast("Undone.");
+    await refreshPage();
+  });
+  const attributes = { onclick: undo, title: "Ctrl+Z", "aria-keyshortcuts": "Control+Z Meta+Z" };
+  const note = show(lasting, text, h("button.button", attributes, "Undo"));
+  return undo;
+}
+
+addEventListener("keydown", (event) => {
+  const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
+  const isTyping = event.target.matches("input:not([type=radio], [type=range]), dialog *");
+  if (isUndo && !isTyping) lasting.querySelector(".button")?.click();
+});
 
 /** A handler that ignores clicks while it runs, and shows its failure. */
 export function attempt(work) {
@@ -31,34 +59,4 @@ export function attempt(work) {
     }
     running = false;
   };
-}
-
-export const confirmed = (question, consequence, verb) => ask(question, h("p", consequence), verb);
-
-/** What was typed, or null if the visitor thought better of it. */
-export async function askedFor(question, label, verb) {
-  const answer = h("input", { required: true, autocapitalize: "off" });
-  return (await ask(question, h("label.field", h("span", label), answer), verb)) ? answer.value.trim() : null;
-}
-
-function ask(question, content, verb) {
-  const onsubmit = (event) => {
-    event.preventDefault();
-    dialog.close(verb);
-  };
-  const cancel = h("button.button", { type: "button", onclick: () => dialog.close() }, "Cancel");
-  const buttons = h("div.row", cancel, h("button.button.primary", verb));
-  const dialog = h(
-    "dialog",
-    { "aria-label": question },
-    h("form.stack", { onsubmit }, h("h2", question), content, buttons),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.onclose = () => {
-      dialog.remove();
-      resolve(dialog.returnValue === verb);
-    };
-  });
 }

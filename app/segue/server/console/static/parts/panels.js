@@ -16,11 +16,29 @@ export const hint = (...content) => h("p.hint", content);
 
 export const linkButton = (label, href) => h("a.button", { href }, label);
 
+/** `entries` is a list of [address, label]. */
+export const tabs = (label, entries, current) =>
+  h(
+    "nav.tabs",
+    { "aria-label": label },
+    entries.map(([href, text]) => h("a", { href, "aria-current": href === current && "page" }, text)),
+  );
+
+export const portrait = (picture, title, details, ...actions) =>
+  h("header.portrait", picture, h("div.page-head", h("div", h("h1", title), details), h("div.row", actions)));
+
+/** Labels and their values, less those that have none. */
+export const facts = (values) =>
+  h(
+    "dl.details",
+    Object.entries(values).map(([label, value]) => value && [h("dt", label), h("dd", value)]),
+  );
+
 /** `tone` is "good", "bad", "busy" or nothing. */
 export const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);
 
-/** On a phone each row becomes a block, whose cells take their labels from `data-label`. */
-export function table(headings, rows) {
+/** `row(item)` gives its cells. On a phone a row becomes a block, whose cells take their labels from `data-label`. */
+export function table(headings, items, row) {
   const cell = (content, column) => h("td", { "data-label": headings[column] }, content);
   return h(
     "table",
@@ -33,7 +51,7 @@ export function table(headings, rows) {
     ),
     h(
       "tbody",
-      rows.map((cells) => h("tr", cells.map(cell))),
+      items.map((item) => h("tr", { "data-key": item.id ?? item.name }, row(item).map(cell))),
     ),
   );
 }

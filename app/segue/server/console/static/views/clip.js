@@ -7,6 +7,7 @@ import { empty, hint, pageHead } from "../parts/panels.js";
 import { playableCover } from "../parts/player.js";
 import { slot } from "../parts/slot.js";
 import { songList } from "../parts/songs.js";
+import { traits } from "../parts/traits.js";
 
 const CLASSIFY = withQuery("classify", { similar: 10, spectrogram: true });
 
@@ -18,12 +19,13 @@ export function clipView() {
       slot(
         () => upload("POST", CLASSIFY, file),
         (heard) => report(file, heard),
+        { once: true },
       ),
     );
   return [
     pageHead(
       "What does it sound like?",
-      "Segue listens to a clip, names its genres and finds the nearest songs. It keeps nothing.",
+      "Segue listens to a clip, names its genres, tempo and moods, and finds the nearest songs. It keeps nothing.",
     ),
     dropZone(
       "Drop a clip, or choose a file",
@@ -34,11 +36,12 @@ export function clipView() {
   ];
 }
 
-function report(file, { genre, genres, duration_s: duration, model, similar, spectrogram: bands }) {
+function report(file, heard) {
+  const { genre, genres, kind, duration_s: duration, model, similar, spectrogram: bands } = heard;
   const clip = { id: file.name, artist: "Your clip", genre, has_audio: true, url: URL.createObjectURL(file) };
   const verdict = h(
     "div",
-    h("h2", `${percent(genres[genre])} ${genre}`),
+    h("h2", kind === "speech" ? "Speech" : `${percent(genres[genre])} ${genre}`),
     hint(dotted(file.name, clock(duration))),
   );
   const caption = h(
@@ -54,6 +57,7 @@ function report(file, { genre, genres, duration_s: duration, model, similar, spe
       "section.card",
       h("div.portrait", playableCover(clip), verdict),
       genreBars(genres),
+      traits(heard),
       hint(`Heard by the model ${model}.`),
     ),
     h(

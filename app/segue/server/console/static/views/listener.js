@@ -4,6 +4,7 @@ import { get, ifMissing, path } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, dotted } from "../lib/format.js";
 import { listenerLink } from "../lib/links.js";
+import { tabs } from "../parts/panels.js";
 import { avatar } from "../parts/people.js";
 import { slot } from "../parts/slot.js";
 import { compareTab } from "./listener/compare.js";
@@ -11,28 +12,25 @@ import { connectionsTab } from "./listener/connections.js";
 import { historyTab } from "./listener/history.js";
 import { mixesTab } from "./listener/mixes.js";
 import { recommendationsTab } from "./listener/recommendations.js";
+import { rulesTab } from "./listener/rules.js";
 
 const TABS = [
   { label: "Next up", tab: recommendationsTab },
-  { name: "compare", label: "Compare", tab: compareTab },
   { name: "mixes", label: "Mixes", tab: mixesTab },
   { name: "history", label: "History", tab: historyTab },
+  { name: "rules", label: "Rules", tab: rulesTab },
   { name: "connections", label: "Connections", tab: connectionsTab },
+  { name: "compare", label: "Compare", tab: compareTab },
 ];
 
-export function listenerView(user, chosen) {
+export function listenerView(user, chosen, ...rest) {
   const current = TABS.find(({ name }) => name === chosen) ?? TABS[0];
-  const link = (entry) =>
-    h(
-      "a",
-      { href: listenerLink(user, entry.name), "aria-current": entry === current && "page" },
-      entry.label,
-    );
+  const entries = TABS.map(({ name, label }) => [listenerLink(user, name), label]);
   const totals = slot(() => get(path`users/${user}`).catch(ifMissing(null)), describe);
   return [
     h("header.portrait", avatar(user), h("div", h("h1", user), totals)),
-    h("nav.tabs", { "aria-label": "Listener" }, TABS.map(link)),
-    current.tab(user, totals.refresh),
+    tabs("Listener", entries, listenerLink(user, current.name)),
+    current.tab(user, ...rest),
   ];
 }
 
@@ -44,7 +42,7 @@ function describe(listener) {
     dotted(
       `${count(plays, "play")} of ${count(songs, "song")}`,
       ratings && count(ratings, "rating"),
-      unmatched && `${count(unmatched, "listen")} of songs not in the catalogue`,
+      unmatched && count(unmatched, "unmatched listen"),
     ),
   );
 }

@@ -1,4 +1,4 @@
-import { get, post, watch } from "../lib/api.js";
+import { finish, get, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { ago, count, number } from "../lib/format.js";
 import { canEditCatalogue } from "../lib/session.js";
@@ -7,7 +7,7 @@ import { button } from "../parts/controls.js";
 import { hueOf } from "../parts/covers.js";
 import { figures } from "../parts/figures.js";
 import { toast } from "../parts/messages.js";
-import { card, empty, hint, pageHead, sectionHead } from "../parts/panels.js";
+import { card, empty, facts, hint, pageHead, sectionHead } from "../parts/panels.js";
 import { people } from "../parts/people.js";
 import { slot } from "../parts/slot.js";
 import { songShelf } from "../parts/songs.js";
@@ -20,7 +20,7 @@ export function overviewView() {
     const { songs, plays } = await get("status");
     return canEditCatalogue() && !(songs && plays);
   };
-  return slot(isNew, (isNew) => (isNew ? firstRun() : dashboard()));
+  return slot(isNew, (isNew) => (isNew ? firstRun() : dashboard()), { once: true });
 }
 
 function dashboard() {
@@ -36,7 +36,7 @@ function dashboard() {
   );
   const rebuild = async () => {
     toast("Rebuilding…");
-    await watch(await post("rebuilds"));
+    await finish(await post("rebuilds"));
     toast("Rebuilt. Recommendations now use everything that Segue has.");
     await Promise.all([live.refresh(), popular.refresh()]);
   };
@@ -69,7 +69,8 @@ function heldOutScore(snapshot) {
       : "It comes with the first rebuild.";
     return empty("No score yet", `${why} Recommendations work without it.`);
   }
-  const { ndcg, popular_ndcg: popular, listeners } = snapshot.held_out;
+  const { ndcg, popular_ndcg: popular, listeners, split } = snapshot.held_out;
+  const { again_ndcg: again, most_played_ndcg: mostPlayed } = snapshot.held_out;
   const bar = (label, value, hue) => ({
     label,
     hue,
@@ -81,20 +82,20 @@ function heldOutScore(snapshot) {
       h("p", h("span.figure", `${(ndcg / popular).toFixed(1)}×`), " the score of a most-played list"),
     bars([bar("Segue", ndcg, hueOf("rock")), bar("Most played", popular)]),
     hint(
-      `Each rebuild hides some plays and checks how high it ranks them: NDCG@20 over ${count(listeners, "listener")}.`,
+      `Each rebuild hides ${split === "time" ? "the latest" : "some"} plays and checks how high it ranks them: NDCG@20 over ${count(listeners, "listener")}.`,
     ),
+    typeof again === "number" &&
+      hint(
+        `On songs that are played again it scores ${again.toFixed(3)}, and each listener's most played ${mostPlayed.toFixed(3)}.`,
+      ),
   ];
 }
 
 function serviceFacts({ workers, jobs_open: open, model, device, snapshot }) {
-  const facts = {
+  return facts({
     Workers: workers ? `${number(workers)}, on the ${device === "cuda" ? "GPU" : "CPU"}` : "None",
     Jobs: h("a", { href: "#/jobs" }, open ? `${number(open)} queued or running` : "None waiting"),
     Rebuilt: snapshot ? ago(snapshot.built_at) : "Not yet",
     Model: model,
-  };
-  return h(
-    "dl.details",
-    Object.entries(facts).map(([label, value]) => [h("dt", label), h("dd", value)]),
-  );
+  });
 }

@@ -1,9 +1,9 @@
 import { get, path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { STRATEGIES } from "../../lib/strategies.js";
 import { card, empty, hint, notice } from "../../parts/panels.js";
 import { slot } from "../../parts/slot.js";
 import { songList } from "../../parts/songs.js";
-import { STRATEGIES } from "./strategies.js";
 
 export function compareTab(user) {
   const load = ({ name }) => get(path`users/${user}/recommendations`, { n: 8, strategy: name });

@@ -1,9 +1,9 @@
-import { get, ifMissing, path, post, watch } from "../../lib/api.js";
+import { finish, get, ifMissing, path, post } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { ago, count, dotted } from "../../lib/format.js";
 import { canWrite } from "../../lib/session.js";
 import { genreBars, tasteDisc } from "../../parts/charts.js";
-import { button, choice } from "../../parts/controls.js";
+import { button, choice, chosenOf } from "../../parts/controls.js";
 import { card, empty, hint } from "../../parts/panels.js";
 import { slot } from "../../parts/slot.js";
 
@@ -15,13 +15,16 @@ const LIVE_MS = 5000;
 const LEADING_GENRES = 4;
 
 export function tasteCard(user) {
-  let [[method]] = METHODS;
   const load = async () => {
     const profiles = await get(path`users/${user}/profile`).catch(ifMissing({}));
-    return { profile: profiles[method], builtAt: profiles.built_at, stale: profiles.stale };
+    return {
+      profile: profiles[chosenOf("method", METHODS)],
+      builtAt: profiles.built_at,
+      stale: profiles.stale,
+    };
   };
   const refit = async () => {
-    await watch(await post(path`users/${user}/profile/rebuild`));
+    await finish(await post(path`users/${user}/profile/rebuild`));
     await chart.refresh();
   };
   const chart = slot(
@@ -38,10 +41,5 @@ export function tasteCard(user) {
     ],
     { every: LIVE_MS },
   );
-  const choose = (chosen) => {
-    method = chosen;
-    chart.refresh();
-  };
-  const element = card("Taste profile", chart, h("div", choice("Method", METHODS, choose)));
-  return Object.assign(element, { refresh: chart.refresh });
+  return card("Taste profile", chart, h("div", choice("Method", "method", METHODS, chart.refresh)));
 }

@@ -1,11 +1,12 @@
-import { get, path, post, remove } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { ago } from "../lib/format.js";
-import { listenerLink } from "../lib/links.js";
-import { button, copyable, field, form, input, select } from "../parts/controls.js";
-import { confirmed } from "../parts/messages.js";
-import { badge, card, empty, notice, pageHead, table } from "../parts/panels.js";
-import { pagedSlot } from "../parts/slot.js";
+import { get, path, post, remove } from "../../lib/api.js";
+import { fill, h } from "../../lib/dom.js";
+import { ago, when } from "../../lib/format.js";
+import { listenerLink } from "../../lib/links.js";
+import { button, copyable, field, form, input, listenerInput, select } from "../../parts/controls.js";
+import { confirmed } from "../../parts/dialogs.js";
+import { badge, card, empty, notice, table } from "../../parts/panels.js";
+import { pagedSlot } from "../../parts/slot.js";
+import { appsHead } from "./head.js";
 
 const SCOPES = [
   ["read", "Read: lists and songs"],
@@ -39,11 +40,11 @@ export function keysView() {
       badge(scope, scope === "admin" && "busy"),
       user ? h("a", { href: listenerLink(user, "connections") }, user) : "Everyone",
       h("span.hint.whole", ago(created)),
-      h("span.hint", expires ? new Date(expires).toLocaleString() : "Never"),
+      h("span.hint", expires ? when(expires) : "Never"),
       button("Revoke", () => revoke(id, name), { "aria-label": `Revoke ${name}` }),
     ];
   };
-  const draw = (keys) => table(["Name", "Scope", "Listener", "Made", "Expires", ""], keys.map(row));
+  const draw = (keys) => table(["Name", "Scope", "Listener", "Made", "Expires", ""], keys, row);
   const list = pagedSlot(loadPage, ({ items }) =>
     items.length
       ? draw(items)
@@ -55,14 +56,7 @@ export function keysView() {
   const fields = [
     field("Name", input("name", { required: false, placeholder: "What will use it" })),
     field("Scope", select(SCOPES, { name: "scope" })),
-    field("Only for listener", input("user", { required: false, placeholder: "Optional" })),
+    field("Only for listener", listenerInput("user", { required: false, placeholder: "Optional" })),
   ];
-  return [
-    pageHead(
-      "Keys",
-      "Apps call the API with a key. Players and Subsonic servers connect on each listener's page.",
-    ),
-    card("New key", form("Make key", fields, create), made),
-    list,
-  ];
+  return [appsHead("keys"), card("New key", form("Make key", fields, create), made), list];
 }
