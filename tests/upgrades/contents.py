@@ -79,6 +79,28 @@ def add_server(service, server):
     connect(service, server)
 
 
+def add_choices(service):
+    """Rules, a match, and a placement with a list that was played. The fixture of schema 0002 has none."""
+    ok(service.put("/users/chooser/rules", json={"rules": [{"not_artist": ["Band"], "except_months": [12]}]}))
+    ok(submit(service.client(service.new_key("write", "chooser")), listen("Misspelt", NOON, "Synthetic 1")))
+    ok(
+        service.post(
+            "/users/chooser/matches", json={"artist": "Synthetic 1", "title": "Misspelt", "song": "heard"}
+        )
+    )
+    placement = {"options": {"tag": ["synthetic"]}, "variants": [{"name": "all", "share": 1}]}
+    ok(service.put("/placements/home", json=placement | {"boosts": [{"tag": "synthetic", "share": 0.5}]}))
+    shown = service.json("/users/chooser/recommendations", placement="home")
+    service.play("chooser", shown["items"][0]["id"], list_id=shown["list_id"])
+    return ["/users/chooser/rules", "/users/chooser/ratings", "/placements/home", "/placements/home/report"]
+
+
+def lasting_part(reply):
+    """Of an export, jobs and profiles come and go."""
+    parts = ("user", "songs", "listens", "counts")
+    return {part: reply[part] for part in parts} if reply.keys() >= set(parts) else reply
+
+
 def fill(service, music, server):
     """Returns what later versions must still answer."""
     audio_bytes = add_catalogue(service)
@@ -86,6 +108,7 @@ def fill(service, music, server):
     add_scrobbles(service)
     add_heard_songs(service)
     add_server(service, server)
+    chosen = add_choices(service)
     service.rebuild()
     mix = {"name": "Mine", "query": {"tag": ["synthetic"]}}
     ok(service.put("/users/u1/mixes/mine", json=mix))
@@ -95,12 +118,12 @@ def fill(service, music, server):
     service.settle()
 
     paths = [f"/songs/{song}" for song in ("007", "hidden", "with%2Faudio", "only-played")]
-    paths += ["/keys", "/users/u1", "/users/u2/export", "/users/importer/export"]
+    paths += ["/keys", "/users/u1", "/users/u2/export", "/users/importer/export", *chosen]
     paths += [f"/users/u1/{part}" for part in ("export", "ratings", "unmatched")]
     recommended = service.json("/users/u1/recommendations", tag="synthetic")["items"]
     return {
         # What a mix holds is drawn afresh; its definition is what must last.
-        "replies": {path: service.json(path) for path in paths} | {"/users/u1/mixes/mine": mix},
+        "replies": {path: lasting_part(service.json(path)) for path in paths} | {"/users/u1/mixes/mine": mix},
         "key": key,
         "audio_bytes": audio_bytes,
         "options": {"tag": "synthetic"},

@@ -1,24 +1,20 @@
-"""Write this version's fixture, for later versions to open: `python -m tests.upgrades.make_fixture`.
-
-Name another `segue` program after it to have that version write the fixture.
-"""
+"""Write this version's fixture, for later versions to open: `python -m tests.upgrades.make_fixture`."""
 
 import json
 import sqlite3
-import sys
 import tempfile
 import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from tests.harness import service as harness
+from tests.harness.service import Service
 from tests.sources.servers.servers import StandIn
 from tests.upgrades.contents import fill
 from tests.upgrades.fixtures import HERE, MUSIC, SECRET, SERVER, replace_everywhere
 
 
 def write_fixture(folder):
-    service = harness.Service(folder, {"SEGUE_SECRET": SECRET}).start()
+    service = Service(folder, {"SEGUE_SECRET": SECRET}).start()
     music, database = folder / "music", service.data_dir / "segue.db"
     try:
         with StandIn() as server:
@@ -42,6 +38,5 @@ def write_fixture(folder):
 
 
 if __name__ == "__main__":
-    harness.SEGUE = sys.argv[1] if sys.argv[1:] else harness.SEGUE
     with tempfile.TemporaryDirectory() as temporary:
         write_fixture(Path(temporary).resolve())

@@ -56,15 +56,14 @@ class Known:
         return max(self.shares, key=claim)
 
     def options_for(self, variant: str, asked: Options) -> Options:
-        """Query strings are parsed once and their options used again, so the merge is kept by identity."""
-        if kept := self._merged.get((variant, id(asked))):
-            merged: Options = kept[1]
-            return merged
-        merged = _merge(self.options[variant], asked)
-        if not isinstance(asked, ListRequest):
+        """Options are used again, for a query string and within a batch, so the merge is kept by identity."""
+        # Bodies can be large, so only the latest is kept.
+        key = variant, 0 if isinstance(asked, ListRequest) else id(asked)
+        if (kept := self._merged.get(key)) is None or kept[0] is not asked:
             if len(self._merged) >= MERGES_KEPT:
                 self._merged.clear()
-            self._merged[variant, id(asked)] = asked, merged
+            kept = self._merged[key] = asked, _merge(self.options[variant], asked)
+        merged: Options = kept[1]
         return merged
 
 

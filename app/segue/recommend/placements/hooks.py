@@ -1,15 +1,20 @@
 """What lists call for a placement. The engine is imported at the first call, and not with the server."""
 
+from functools import cache
+from types import ModuleType
 from typing import Any
 
 
-def serve_placement(draw: Any, **how: Any) -> Any:
+@cache
+def _serving() -> ModuleType:
     from segue.recommend.placements import serving
 
-    return serving.serve_placement(draw, **how)
+    return serving
+
+
+def serve_placement(draw: Any, **how: Any) -> Any:
+    return _serving().serve_placement(draw, **how)
 
 
 def place_list(*arguments: Any) -> Any:
-    from segue.recommend.placements import serving
-
-    return serving.place_list(*arguments)
+    return _serving().place_list(*arguments)

@@ -60,7 +60,7 @@ def _next_cursor(position: Cursor, ranked: str | None, shown: Longs, *, is_live:
         return None
     if position.since is None:
         since = Cursor.read(ranked).since if is_live and ranked != MORE else int(time.time())
-        position = position._replace(since=since)
+        position = Cursor(position.seed, since=since)
     return position.after(len(shown), shown)
 
 
