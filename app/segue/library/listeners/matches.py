@@ -1,6 +1,7 @@
 """Which song a listen means, when it gives names rather than an id."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
@@ -40,8 +41,8 @@ class Match(NamedTuple):
     song_key: int | None
     lookup: int | None
     other_lookup: int | None
-    # Every song that was considered.
-    namesakes: frozenset[int]
+    # Whether a song, by its key, still bears these names.
+    is_namesake: Callable[[int | None], bool]
 
 
 def match_names(db: Connection, heard: Collection[Names]) -> dict[Names, Match]:
@@ -53,8 +54,8 @@ def match_names(db: Connection, heard: Collection[Names]) -> dict[Names, Match]:
     wanted = {lookup for pair in lookups.values() for lookup in pair if lookup}
     namesakes, found = Namesakes(db, wanted, {names.mbid for names in identities if names.mbid}), {}
     for names, identity in identities.items():
-        near = namesakes.having((*lookups[names], identity.mbid))
-        found[names] = Match(_best(identity, near), *lookups[names], frozenset(song.row.key for song in near))
+        best = _best(identity, namesakes.near(identity, lookups[names]))
+        found[names] = Match(best, *lookups[names], partial(namesakes.has, (*lookups[names], identity.mbid)))
     return found
 
 
@@ -130,7 +131,7 @@ def match_again(db: Connection, condition: ColumnElement[bool], *, renamed: bool
         match = found[names]
         song = own.song(row.user_key, names) or match.song_key
         # A song that has since been given other names keeps its listens.
-        if song != row.song_key and (song or (row.song_key in match.namesakes and not renamed)):
+        if song != row.song_key and (song or (match.is_namesake(row.song_key) and not renamed)):
             moved[row] = song
     if renamed:
         for name in ("lookup", "other_lookup"):

@@ -24,7 +24,8 @@ class Namesakes:
 
     def __init__(self, db: Connection, lookups: Collection[int], mbids: Collection[str]) -> None:
         self._by_key: dict[int, Candidate] = {}
-        self._having: dict[int | str, list[Candidate]] = defaultdict(list)
+        # By lookup or id; and by lookup with an album or an ISRC.
+        self._having: dict[object, dict[int, Candidate]] = defaultdict(dict)
         named = select(credits.c.lookup, *COLUMNS).join_from(
             credits, songs, songs.c.key == credits.c.song_key
         )
@@ -36,11 +37,22 @@ class Namesakes:
                 if row.key not in self._by_key and row.identity:
                     self._by_key[row.key] = Candidate(row, Identity.load(row.identity))
                 if found := self._by_key.get(row.key):
-                    self._having[row[0]].append(found)
+                    for mark in (row[0], (row[0], found.identity.album), (row[0], found.identity.isrc)):
+                        self._having[mark][row.key] = found
 
-    def having(self, values: Iterable[int | str | None]) -> list[Candidate]:
-        found = {song.row.key: song for value in values if value for song in self._having.get(value, ())}
+    def near(self, identity: Identity, lookups: Iterable[int | None]) -> list[Candidate]:
+        """Those that it may be. A composer can have hundreds of "Allegro", and other albums' are not meant."""
+        marks: list[object] = [lookup for lookup in lookups if lookup]
+        if identity.generic and identity.album:
+            marks = [(lookup, part) for lookup in marks for part in (identity.album, 0, identity.isrc or 0)]
+        found: dict[int, Candidate] = {}
+        for mark in (*marks, identity.mbid):
+            found |= self._having.get(mark, {})
         return list(found.values())
+
+    def has(self, values: Iterable[int | str | None], key: int | None) -> bool:
+        """Whether this song has one of these lookups or ids."""
+        return any(key in self._having.get(value, ()) for value in values)
 
 
 def best_first(identity: Identity, candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -58,7 +70,7 @@ def find_copies(db: Connection, described: Sequence[Mapping[str, Any]]) -> list[
     lookups = {lookup for identity in identities for lookup in identity.lookups()}
     namesakes, found = Namesakes(db, lookups, {identity.mbid for identity in identities if identity.mbid}), []
     for identity in identities:
-        near = namesakes.having((*identity.lookups(), identity.mbid))
+        near = namesakes.near(identity, identity.lookups())
         copies = best_first(identity, (song for song in near if are_copies(identity, song.identity)))
         found.append([song.row.key for song in copies])
     wanted = select(songs).where(among(db, songs.c.key, {key for keys in found for key in keys}))

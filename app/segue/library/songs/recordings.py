@@ -135,7 +135,7 @@ def _likely_copies(db: Connection, rows: Sequence[Record]) -> set[int]:
     namesakes, found = Namesakes(db, shared, mbids), set[int]()
     for key, identity in identities.items():
         if identity.mbid in mbids or not shared.isdisjoint(lookups[key]):
-            for other in namesakes.having((*lookups[key], identity.mbid)):
+            for other in namesakes.near(identity, lookups[key]):
                 if (
                     other.row.key != key
                     and not found >= {key, other.row.key}
