@@ -41,7 +41,7 @@ class Namesakes:
                         self._having[mark][row.key] = found
 
     def near(self, identity: Identity, lookups: Iterable[int | None]) -> list[Candidate]:
-        """Those that it may be. A composer can have hundreds of "Allegro", and other albums' are not meant."""
+        """Those that it may be. Of a composer's hundreds of "Allegro", only its own album's can be."""
         marks: list[object] = [lookup for lookup in lookups if lookup]
         if identity.generic and identity.album:
             marks = [(lookup, part) for lookup in marks for part in (identity.album, 0, identity.isrc or 0)]
