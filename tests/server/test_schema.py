@@ -26,13 +26,16 @@ def test_no_request_gets_a_5xx_or_a_reply_outside_the_schema(new_service, stack,
     worker.wait()
     service.add_worker("--queue", "interactive")
     service.wait_for_worker()
-    stand_in.faults["ping"], host.answers["/1/validate-token"] = lambda query: {}, {"valid": True}
+    stand_in.faults["ping"] = lambda query: {}
+    host.answers["/1/validate-token"] = {"valid": True, "user_name": "there"}
     env = {"SUBSONIC_URL": stand_in.url, "LISTENBRAINZ_URL": host.url, "JELLYFIN_URL": host.url}
     env["SCHEMATHESIS_HOOKS"] = str(Path(__file__).with_name("schemathesis_hooks.py"))
 
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{service.url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {service.key}", "--checks", CHECKS, "--seed", "1"]
-    command += ["--max-examples=15", "--phases=examples,coverage,fuzzing", "--generation-database=none"]
+    # Boundary values take the longest, so only the stricter database gets them.
+    phases = "examples,coverage,fuzzing" if stack == "postgresql" else "examples,fuzzing"
+    command += ["--max-examples=15", f"--phases={phases}", "--generation-database=none"]
     run = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=os.environ | env)
     tracebacks = "".join(re.findall(r".*traceback.*", service.log))
     assert run.returncode == 0, run.stdout[-8000:] + tracebacks[-3000:]

@@ -24,7 +24,7 @@ from segue.db.tables import Record
 from segue.db.transactions import reading, writing
 from segue.jobs import events, service
 from segue.jobs.kinds import Queue, Schedule
-from segue.jobs.tables import jobs, workers
+from segue.jobs.tables import is_ready, jobs, workers
 from segue.jobs.wakeup import LEASE_S, holds_lease
 from segue.server.wiring import SCHEDULES
 from segue_workers.runner import KILLED, first_with_work, record_crash
@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 TICK_S = 1
 RENEW_S = LEASE_S / 4
+# All that an idle worker asks, four times a second.
+ANY_READY = select(jobs.c.id).where(is_ready()).limit(1)
 
 Process = subprocess.Popen[bytes]
 
@@ -71,6 +73,11 @@ class Supervisor:
 
     def _wake_for_waiting_jobs(self) -> None:
         resting = {tuple(slot.queues): slot for slot in reversed(self.slots) if slot.is_resting()}
+        if not resting:
+            return
+        with reading() as db:
+            if db.scalar(ANY_READY) is None:
+                return
         for queues, slot in resting.items():
             if first_with_work(queues, self.device):
                 with reading() as db:
