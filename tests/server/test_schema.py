@@ -27,7 +27,8 @@ def test_no_request_gets_a_5xx_or_a_reply_outside_the_schema(new_service, stack,
     service.add_worker("--queue", "interactive")
     service.wait_for_worker()
     stand_in.faults["ping"] = lambda query: {}
-    host.answers["/1/validate-token"] = {"valid": True, "user_name": "there"}
+    listenbrainz = {"valid": True, "user_name": "there"}
+    host.answer = lambda request: listenbrainz if request.path.startswith("/1/") else (404, {})
     env = {"SUBSONIC_URL": stand_in.url, "LISTENBRAINZ_URL": host.url, "JELLYFIN_URL": host.url}
     env["SCHEMATHESIS_HOOKS"] = str(Path(__file__).with_name("schemathesis_hooks.py"))
 
