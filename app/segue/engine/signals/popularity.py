@@ -11,6 +11,8 @@ from segue.engine.signals.base import Signal, Taste, Training
 
 _HALF_LIVES = {"listeners_now": 0.01, "listeners_lately": 0.05, "listeners_this_era": 0.25}  # of all listens
 LISTENERS, NEWNESS, _FIRST_DECAYED = range(3)
+HISTORY_LENGTH = _TRAITS = _FIRST_DECAYED + len(_HALF_LIVES)
+USUAL, UNUSUAL = HISTORY_LENGTH + 1, HISTORY_LENGTH + 2
 
 
 class Popularity(Signal):
@@ -21,10 +23,12 @@ class Popularity(Signal):
         "newness": 1.5,
         **dict.fromkeys(_HALF_LIVES, 0.0),
         "history_length": 0.0,
+        "usual_listeners": 0.0,  # of the history's songs
+        "unusual_listeners": 0.0,  # how far the song is from that
     }
     per_song: ClassVar = {"traits": 0, "newness": 1, "recent": 0}
 
-    traits: Floats  # (songs, columns - 1)
+    traits: Floats  # (songs, _TRAITS) the columns that are the same for every listener
     newness: Floats  # (songs,)
     recent: Floats  # (songs,) listeners, each counting for less as their last play ages
     recent_at: int  # the Unix second that those ages count from
@@ -33,7 +37,7 @@ class Popularity(Signal):
         log, audience, settings = training.log, training.songs.audience, SETTINGS.factors
         trusted_from = min(settings.trusted_from, settings.trusted_share * max(len(log.keys), 1))
         self.newness = trusted_from / (trusted_from + audience)
-        self.traits = np.zeros((len(audience), len(self.columns) - 1), np.float32)
+        self.traits = np.zeros((len(audience), _TRAITS), np.float32)
         self.traits[:, LISTENERS], self.traits[:, NEWNESS] = np.log1p(audience), self.newness
 
         # Each listener counts once for a song, at their last play of it.
@@ -52,13 +56,16 @@ class Popularity(Signal):
         self.traits[rows, NEWNESS] = self.newness[rows]
 
     def fill(self, taste: Taste, reach: object, songs: Ints, marks: Ints, out: Floats) -> None:
-        _fill(self.traits, songs, len(taste.songs), out)
+        _fill(self.traits, taste.songs, taste.weights, songs, out)
 
 
 @kernel
-def _fill(traits: Floats, songs: Ints, history_length: int, out: Floats) -> None:
-    log_length = np.log(max(history_length, 1))
+def _fill(traits: Floats, history: Ints, weights: Floats, songs: Ints, out: Floats) -> None:
+    log_length, usual = np.log(max(len(history), 1)), 0.0
+    for place, song in enumerate(history):
+        usual += weights[place] * traits[song, LISTENERS] / len(history)
     for place in range(len(songs)):
         for column in range(traits.shape[1]):
             out[column, place] = traits[np.uint32(songs[place]), column]
-        out[-1, place] = log_length
+        out[HISTORY_LENGTH, place], out[USUAL, place] = log_length, usual
+        out[UNUSUAL, place] = abs(out[LISTENERS, place] - usual)
