@@ -140,7 +140,10 @@ def first_plays(data, _options):
                 sum(song in found[plays][user] for user, song in remaining.select("user", "song").iter_rows())
                 for plays in (count, 0)
             )
-            print(f"{count} plays each: found {now} of {len(remaining)} times; with none, {with_none}", flush=True)
+            print(
+                f"{count} plays each: found {now} of {len(remaining)} times; with none, {with_none}",
+                flush=True,
+            )
 
 
 PARTS = {part.__name__: part for part in (solo, nowplaying, lastfm, first_plays)}

@@ -161,7 +161,7 @@ def test_strongest_misses_nothing_clearly_larger(values, count):
 
 def test_co_listening_cosines_are_exact():
     listening = (WORLD.plays > 0).astype(np.float32)
-    closest, weights = neighbours(listening, 16)
+    closest, weights = neighbours(listening, 16, 40.0)
     gram = (listening.T @ listening).toarray()
     cosines = gram / np.sqrt(np.outer(gram.diagonal() + 1, gram.diagonal() + 1))
     songs, edges = np.nonzero(closest != NONE)

@@ -15,6 +15,8 @@ DEFAULT_LENGTH = 20
 
 class Protocol(StrEnum):
     segue = "segue"
+    time = "time"
+    next = "next"
     study = "study"
 
 
@@ -47,8 +49,12 @@ def evaluate(
         float | None, typer.Option(min=0.01, max=0.99, help="How much to hold out.", show_default="0.2")
     ] = None,
     protocol: Annotated[
-        Protocol, typer.Option(help="Rank the catalogue, or the study's pool over ten folds.")
+        Protocol,
+        typer.Option(help="Find held-out songs, later plays or the next song, or rank the study's pool."),
     ] = Protocol.segue,
+    lists: Annotated[
+        list[Path] | None, _file("Your own lists, as user, song and rank, to score too. Needs --test.")
+    ] = None,
     among: Annotated[
         Among | None,
         typer.Option(help="Rank only songs with training plays, or with none.", show_default="all"),
@@ -67,37 +73,58 @@ def evaluate(
         raise typer.BadParameter("--test already gives the split; drop --split and --test-share.")
     if protocol is Protocol.study and (among or n):
         raise typer.BadParameter("the study's protocol sets its own pool and lengths; drop --among and -n.")
-    _check_targets(output, plot, inputs=[plays, test, songs])
+    if protocol in (Protocol.time, Protocol.next) and (among or split or lists):
+        raise typer.BadParameter(f"--protocol {protocol} takes none of --among, --split and --lists.")
+    if protocol is Protocol.time and (test or test_share):
+        raise typer.BadParameter("--protocol time makes its own cuts; drop --test and --test-share.")
+    if lists and not test:
+        raise typer.BadParameter("--lists needs --test: the plays that your lists were not made from.")
+    _check_targets(output, plot, inputs=[plays, test, songs, *(lists or ())])
 
     from rich.console import Console
 
-    from segue.admin.evaluation import protocols, report, splits
+    from segue.admin.evaluation import in_time, protocols, report, splits
     from segue.admin.evaluation.dataset import load_dataset
-    from segue.admin.evaluation.strategies import fit_strategies
+    from segue.admin.evaluation.own_lists import read_lists
+    from segue.admin.evaluation.strategies import fit_strategies, rank_as_given
 
     notes = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     share = test_share or DEFAULT_SHARE
     result: report.Report
     with notes.status("Reading the files"):
         data = load_dataset(plays, test=test, songs=songs, note=notes.print)
-    if data.catalogue.genres is None:
+        given = {str(path): read_lists(path, data, notes.print) for path in lists or ()}
+    if data.catalogue.genres is None and protocol in (Protocol.segue, Protocol.study):
         notes.print("No song has genres or audio, so content, eda-permutation and eda-umda are left out.")
     if data.test is not None:
         folds = iter([splits.Split(data.log, data.test, data.shape)])
-    elif split is SplitBy.time:
+    elif split is SplitBy.time or protocol is Protocol.next:
         folds = iter([splits.split_by_time(data.log, data.shape, share=share)])
     else:
         seeds = range(seed, seed + protocols.STUDY_FOLDS)
         folds = (splits.split_at_random(data.log, data.shape, share=share, seed=each) for each in seeds)
-    fit = partial(fit_strategies, catalogue=data.catalogue, seed=seed)
+
+    def fit(fold: splits.Split) -> dict[str, protocols.Ranker]:
+        theirs = {f"{name} (yours)": partial(rank_as_given, own, fold.heard) for name, own in given.items()}
+        return fit_strategies(fold, catalogue=data.catalogue, seed=seed) | theirs
+
+    length = n or DEFAULT_LENGTH
     with notes.status("Building and ranking"):
-        if protocol is Protocol.study:
+        if protocol is Protocol.time:
+            result = in_time.evaluate_later(
+                data.log, data.shape, data.catalogue, n=length, max_listeners=max_listeners, seed=seed
+            )
+        elif protocol is Protocol.next:
+            result = in_time.evaluate_next(
+                next(folds), data.catalogue, n=length, max_lists=max_listeners, seed=seed
+            )
+        elif protocol is Protocol.study:
             result = protocols.evaluate_study(folds, fit, max_listeners=max_listeners, seed=seed)
         else:
             result = protocols.evaluate_ranking(
                 next(folds),
                 fit,
-                n=n or DEFAULT_LENGTH,
+                n=length,
                 among=(among or Among.all).value,
                 max_listeners=max_listeners,
                 seed=seed,

@@ -53,7 +53,7 @@ def weighted(counts: sparse.csr_array, rng: np.random.Generator) -> sparse.csr_a
     return result
 
 
-def neighbours(listening: sparse.csr_array, count: int) -> tuple[Ints, Floats]:
+def neighbours(listening: sparse.csr_array, count: int, ridge: float) -> tuple[Ints, Floats]:
     """Each column's `count` closest columns, and for each a regression weight and a cosine."""
     songs = listening.shape[1]
     by_song = listening.tocsc()
@@ -69,7 +69,7 @@ def neighbours(listening: sparse.csr_array, count: int) -> tuple[Ints, Floats]:
     unexplained = np.empty(songs, np.float32)
     _in_blocks(
         songs,
-        lambda start, stop: _regress(start, stop, pairs, products, energy, closest, weights, unexplained),
+        lambda start, stop: _regress(start, stop, pairs, products, energy, ridge, closest, weights, unexplained),
     )
     # Each song was predicted from its neighbours, and ranking needs the opposite direction. The
     # inverse of the Gram matrix is symmetric, so the two differ by the ratio of the residual variances.
@@ -89,13 +89,13 @@ def factors(listening: sparse.csr_array, rng: np.random.Generator) -> Floats:
     evened.data /= np.sqrt(np.repeat(listening.sum(axis=1), np.diff(listening.indptr)))
     evened.data /= np.sqrt(listening.sum(axis=0) + 3)[listening.indices]
     basis = rng.standard_normal((songs, rank + 8), np.float32)
-    for _ in range(4):
+    for _ in range(SETTINGS.factors.iterations):
         basis = evened.T @ (evened @ basis)
         # Orthonormalising through the small Gram matrix is far cheaper than a QR of the tall one.
         values, rotation = np.linalg.eigh((basis.T @ basis).astype(np.float64))
         kept = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
         basis = basis @ (rotation[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-    weighted = (basis * (values[kept] ** 0.25).astype(np.float32))[:, :rank]
+    weighted = (basis * (values[kept] ** (SETTINGS.factors.emphasis / 4)).astype(np.float32))[:, :rank]
     result[:, : weighted.shape[1]] = unit(weighted)
     return result
 
@@ -155,6 +155,7 @@ def _regress(
     pairs: Ints,
     products: Floats,
     energy: Floats,
+    ridge: float,
     closest: Ints,
     weights: Floats,
     unexplained: Floats,
@@ -184,7 +185,7 @@ def _regress(
                 gram[place, places[pairs[other, pair]]] = products[other, pair]
         for place in range(size):
             places[closest[song, place]] = width
-            gram[place, place] = energy[closest[song, place]] + _SETTINGS.ridge
+            gram[place, place] = energy[closest[song, place]] + ridge
             for earlier in range(place):
                 gram[place, earlier] = gram[earlier, place] = max(gram[place, earlier], gram[earlier, place])
 
@@ -198,4 +199,4 @@ def _regress(
         explained = 0.0
         for place in range(size):
             explained += weights[song, place, 0] * target[place]
-        unexplained[song] = max(energy[song] - explained, 0) + _SETTINGS.ridge
+        unexplained[song] = max(energy[song] - explained, 0) + ridge

@@ -22,6 +22,7 @@ def to_discover(trial: Trial, listeners: Ints, rng: np.random.Generator) -> Iter
     """Songs that are new to each listener: from the whole catalogue, and from its newest part."""
     snapshot, size = trial.snapshot, first_size(trial.snapshot, DISCOVER)
     everything, new = snapshot.everything, snapshot.pool(only=trial.thinned | ~snapshot.songs.played)
+    unplayed = ~snapshot.songs.played & (trial.past.plays.sum(axis=0) + trial.held.sum(axis=0) == 0)
     for listener in listeners.tolist():
         history = trial.past.history(listener)
         known = history.songs
@@ -35,10 +36,10 @@ def to_discover(trial: Trial, listeners: Ints, rng: np.random.Generator) -> Iter
         else:
             lists.free &= new.allowed
             songs = np.append(songs, lists.take(size // 2, new.by_popularity))
-            weights = np.where(trial.thinned[songs], trial.thinned_weight, 1)
-            example = _sampled(
-                lists, songs, _among(songs, _held(trial, listener), snapshot.marks), weights, rng
-            )
+            played = _among(songs, _held(trial, listener), snapshot.marks)
+            weights = np.where(played & trial.thinned[songs], trial.thinned_weight, 1.0)
+            weights[unplayed[songs]] = _SETTINGS.unplayed_miss
+            example = _sampled(lists, songs, played, weights, rng)
         if example:
             yield listener, example
 
@@ -105,12 +106,12 @@ def _whole(lists: Shortlists, songs: Ints, played: Mask) -> Example | None:
 def _sampled(
     lists: Shortlists, songs: Ints, played: Mask, weights: np.ndarray, rng: np.random.Generator
 ) -> Example | None:
-    """The played songs with their `weights`, and a sample of the others that stands for them all."""
+    """The played songs, and a sample of the others that stands for them all."""
     hits = rng.permutation(np.flatnonzero(played))[: _SETTINGS.list_length // 2]
     misses = rng.permutation(np.flatnonzero(~played))[: _SETTINGS.list_length - len(hits)]
     places = np.append(hits, misses)
     example = _whole(lists, songs[places], played[places])
     if example:
-        example.weights[: len(hits)] = weights[hits]
-        example.weights[len(hits) :] = np.count_nonzero(~played) / len(misses)
+        example.weights[:] = weights[places]
+        example.weights[len(hits) :] *= np.count_nonzero(~played) / len(misses)
     return example

@@ -9,7 +9,7 @@ import numpy as np
 from segue.engine import examples, metrics, trials
 from segue.engine.blend import Blend
 from segue.engine.fitting import Example, fit_linear, fit_network
-from segue.engine.inputs import NO_SONGS, NONE, Ints, Query
+from segue.engine.inputs import NO_SONGS, Ints, Query
 from segue.engine.log import Log, only
 from segue.engine.ranking import recommend
 from segue.engine.settings import SETTINGS
@@ -125,10 +125,7 @@ def _score(trial: Trial, blends: dict[str, Blend], listeners: Ints) -> Quality |
     new = only(held - again, (held - again).data > 0)
 
     def ndcg(lists: list[Ints], wanted: Any) -> float:
-        ranked = np.full((len(lists), at), NONE)
-        for row, songs in zip(ranked, lists, strict=True):
-            row[: len(songs)] = songs
-        return round(float(np.nanmean(metrics.ndcg(ranked, wanted))), 4)
+        return round(float(np.nanmean(metrics.ndcg(metrics.as_ranked(lists, at), wanted))), 4)
 
     def lists(**options: Any) -> list[Ints]:
         query = Query(n=at, max_per_artist=0, pool=snapshot.pool(only=~trial.thinned), **options)

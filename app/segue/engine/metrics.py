@@ -3,6 +3,7 @@
 `ranked` is always listeners x k song indices, best first, with -1 where a list came up short.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 _RESAMPLES = 1000
+
+
+def as_ranked(lists: Sequence[NDArray[np.int32]], length: int) -> NDArray[np.int32]:
+    ranked = np.full((len(lists), length), -1, np.int32)
+    for row, songs in zip(ranked, lists, strict=True):
+        row[: len(songs)] = songs
+    return ranked
 
 
 def hits(ranked: NDArray[np.integer], held_out: sparse.csr_array) -> NDArray[np.bool_]:

@@ -19,9 +19,9 @@ _MATTERS = SETTINGS.rerank.reason_matters
 
 
 @cache
-def _variants(recipe: Recipe) -> tuple[dict[Reason, int], Floats]:
+def _variants(recipe: Recipe, reasons: tuple[Reason | None, ...]) -> tuple[dict[Reason, int], Floats]:
     """Factors for rows of signals. They silence each reason in turn, then the whole taste, then nothing."""
-    silenced = dict(recipe.reason_columns)
+    silenced = {reason: recipe.reason_columns[reason] for reason in reasons if reason}
     # Tastes are learned from co-listening, and would stand in for it.
     silenced["listened_together"] = silenced["listened_together"] | recipe.taste_columns
     masks = np.array([*silenced.values(), recipe.taste_columns, np.zeros_like(recipe.taste_columns)])
@@ -32,7 +32,7 @@ def explain(shortlists: Shortlists, blend: Blend, listed: Ints, signals: Floats)
     """Each listed song's index in REASONS, and the song of the taste behind it, or NONE."""
     if shortlists.recipe is AGAIN:
         return np.full(len(listed), CODES["played_before"], np.int32), listed
-    rows, variants = _variants(shortlists.recipe)
+    rows, variants = _variants(shortlists.recipe, tuple(each[0].reason for each in shortlists.reached))
     silenced = np.ascontiguousarray(signals.T) * variants
     scores = blend.score(silenced.reshape(-1, len(signals))).reshape(len(variants), -1)
     gains, reasons, because = _unnamed(scores)

@@ -25,7 +25,8 @@ class SittingSettings(NamedTuple):
 class CoListeningSettings(NamedTuple):
     song_neighbours: int = 64
     group_neighbours: int = 32
-    ridge: float = 40.0
+    song_ridge: float = 40.0
+    group_ridge: float = 40.0
     sweeps: int = 12
     pairs_kept: int = 128  # of each row of the Gram matrix; the weaker pairs count as zero
     longest_row: int = 1000  # a row costs the square of its length, so a longer one keeps its strongest songs
@@ -53,6 +54,8 @@ class ContentSettings(NamedTuple):
 class FactorSettings(NamedTuple):
     rank: int = 64
     broad_rank: int = 16
+    iterations: int = 4  # of the randomised SVD
+    emphasis: float = 1.0  # the power of its singular value that a factor is weighted by
     content_ridge: float = 4.0
     trusted_from: float = 4.0  # with this many listeners, plays count as much as sound, artist and tags
     trusted_share: float = 0.1  # or with this share of all listeners, if that is fewer
@@ -132,6 +135,7 @@ class LearningSettings(NamedTuple):
     songs_thinned: float = 0.1
     thinned_to: tuple[int, ...] = (0, 0, 0, 0, 1, 2, 4, 10)  # listeners
     thinned_plays_held: float = 0.8  # more examples of new songs, each weighted down to match
+    unplayed_miss: float = 0.3  # a song that nobody has ever played may only never have been offered
     cut_short: float = 0.1  # this share of the histories is cut to a few songs, to learn about newcomers
     list_length: int = 96  # most candidates are misses, and a sample of them, weighted up, teaches as much
     scored: float = 0.2  # the share of the listeners on whom the blend is scored

@@ -46,10 +46,10 @@ class Dataset:
 
 def load_dataset(plays: Path, *, test: Path | None = None, songs: Path | None = None, note: Note) -> Dataset:
     """Listeners and songs are numbered in the order of their ids. `note` hears of whatever was left out."""
-    logs = [_read(path, read_plays(path), note) for path in (plays, test) if path]
+    logs = [read_table(path, read_plays(path), note) for path in (plays, test) if path]
     labels = read_model_info(get_settings().model).labels
     table = (
-        _read(songs, read_songs(songs, labels=labels), note)
+        read_table(songs, read_songs(songs, labels=labels), note)
         if songs
         else pl.DataFrame(schema={"id": pl.String})
     )
@@ -76,7 +76,7 @@ def load_dataset(plays: Path, *, test: Path | None = None, songs: Path | None = 
     )
 
 
-def _read(path: Path, reader: Iterable[Batch], note: Note) -> pl.DataFrame:
+def read_table(path: Path, reader: Iterable[Batch], note: Note) -> pl.DataFrame:
     try:
         batches = list(reader)
     except TableError as error:

@@ -1,4 +1,4 @@
-"""The two protocols. They judge any ranker, so a peer is scored exactly as Segue's strategies are."""
+"""The protocols for held-out songs. They judge any ranker, so a peer is scored exactly as Segue is."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -47,6 +47,30 @@ class RankingReport:
     held_out: int
     strategies: dict[str, dict[str, Estimate]]
 
+    @property
+    def title(self) -> str:
+        return f"{self.listeners:,} listeners, {self.held_out:,} held-out songs, {self.songs:,} songs ranked"
+
+    @property
+    def measures(self) -> dict[str, str]:
+        return {
+            "ndcg": f"NDCG@{self.n}",
+            "recall": f"recall@{self.n}",
+            "coverage": "coverage",
+            "novelty": "novelty (bits)",
+        }
+
+
+@dataclass(frozen=True)
+class TimeReport:
+    protocol: str
+    n: int
+    listeners: int
+    title: str
+    measures: dict[str, str]
+    """Each one's heading."""
+    strategies: dict[str, dict[str, Estimate]]
+
 
 @dataclass(frozen=True)
 class StudyRow:
@@ -79,22 +103,29 @@ def evaluate_ranking(
     listeners = _listeners_to_score(held_out, max_listeners, seed)
     held_out, songs = held_out[listeners], int(allowed.sum())
 
-    def mean_of(values: NDArray[np.float64]) -> Estimate:
-        values = np.nan_to_num(values)
-        interval = metrics.bootstrap_interval(values, seed=seed) if len(values) > 1 else None
-        return Estimate(float(values.mean()), interval)
-
     strategies = {}
     for name, ranker in fit(split).items():
         ranked = ranker(Request(listeners, allowed, n))
         spread = metrics.coverage_interval(ranked, songs, seed=seed) if len(ranked) > 1 else None
         strategies[name] = {
-            "ndcg": mean_of(metrics.ndcg(ranked, held_out)),
-            "recall": mean_of(metrics.recall(ranked, held_out)),
+            "ndcg": mean_of(metrics.ndcg(ranked, held_out), seed),
+            "recall": mean_of(metrics.recall(ranked, held_out), seed),
             "coverage": Estimate(metrics.coverage(ranked, songs), spread),
-            "novelty": mean_of(metrics.novelty(ranked, audience, split.shape[0])),
+            "novelty": mean_of(metrics.novelty(ranked, audience, split.shape[0]), seed),
         }
     return RankingReport(n, len(listeners), songs, int(held_out.count_nonzero()), strategies)
+
+
+def mean_of(values: NDArray[np.float64], seed: int) -> Estimate:
+    values = np.nan_to_num(values)
+    interval = metrics.bootstrap_interval(values, seed=seed) if len(values) > 1 else None
+    return Estimate(float(values.mean()), interval)
+
+
+def sampled(numbers: NDArray[np.intp], most: int | None, seed: int) -> NDArray[np.intp]:
+    if most is None or len(numbers) <= most:
+        return numbers
+    return np.sort(np.random.default_rng(seed).choice(numbers, most, replace=False))
 
 
 def rate_whole_log(split: Split) -> sparse.csr_array:
@@ -140,6 +171,4 @@ def _listeners_to_score(held_out: sparse.csr_array, most: int | None, seed: int)
             "Nothing to find: no held-out song is both new to its listener and among the songs ranked. "
             "Hold out more with --test-share, or check --test and --among."
         )
-    if most is not None and len(listeners) > most:
-        listeners = np.sort(np.random.default_rng(seed).choice(listeners, most, replace=False))
-    return listeners
+    return sampled(listeners, most, seed)

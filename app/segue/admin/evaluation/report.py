@@ -7,51 +7,46 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from rich import box
+from rich.markup import escape
 from rich.table import Table
 
-from segue.admin.evaluation.protocols import Estimate, RankingReport, StudyReport
+from segue.admin.evaluation.protocols import Estimate, RankingReport, StudyReport, TimeReport
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-Report: TypeAlias = RankingReport | StudyReport
+Report: TypeAlias = RankingReport | TimeReport | StudyReport
 
 _POOLS = {"kept": "Training songs kept in the pool, as in the study", "removed": "Training songs removed"}
 
 
 def to_json(report: Report) -> str:
-    protocol = "segue" if isinstance(report, RankingReport) else "study"
-    return json.dumps({"protocol": protocol, **asdict(report)}, indent=2)
+    protocol = "study" if isinstance(report, StudyReport) else "segue"
+    return json.dumps({"protocol": protocol} | asdict(report), indent=2)
 
 
 def to_tables(report: Report) -> list[Table]:
-    if isinstance(report, RankingReport):
-        return [_ranking_table(report)]
-    return [_study_table(report, pool) for pool in _POOLS]
+    if isinstance(report, StudyReport):
+        return [_study_table(report, pool) for pool in _POOLS]
+    return [_ranking_table(report)]
 
 
-def _headings(report: RankingReport) -> dict[str, str]:
-    return {
-        "ndcg": f"NDCG@{report.n}",
-        "recall": f"recall@{report.n}",
-        "coverage": "coverage",
-        "novelty": "novelty (bits)",
-    }
-
-
-def _ranking_table(report: RankingReport) -> Table:
-    headings = _headings(report)
-    title = (
-        f"{report.listeners:,} listeners, {report.held_out:,} held-out songs, {report.songs:,} songs ranked"
-    )
+def _ranking_table(report: RankingReport | TimeReport) -> Table:
+    headings = report.measures
     table = Table(
-        "strategy", *headings.values(), title=title, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False
+        "strategy",
+        *headings.values(),
+        title=report.title,
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
     )
-    if report.listeners > 1:
-        table.caption = "± is half the 95% bootstrap interval over listeners."
+    if any(estimate.interval for estimate in report.strategies["hybrid"].values()):
+        table.caption = "± is half the 95% bootstrap interval."
     for name, estimates in report.strategies.items():
         table.add_row(
-            name, *(_show(estimates[measure], 2 if measure == "novelty" else 3) for measure in headings)
+            escape(name),
+            *(_show(estimates[measure], 2 if measure == "novelty" else 3) for measure in headings),
         )
     return table
 
@@ -78,16 +73,16 @@ def save_plot(report: Report, path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(12, 4), layout="constrained")
-    if isinstance(report, RankingReport):
-        _draw_ranking(figure, report)
-    else:
+    if isinstance(report, StudyReport):
         _draw_study(figure, report)
+    else:
+        _draw_ranking(figure, report)
     figure.savefig(path, dpi=150)
 
 
-def _draw_ranking(figure: "Figure", report: RankingReport) -> None:
-    headings = _headings(report)
-    panels = figure.subplots(1, len(headings), sharey=True)
+def _draw_ranking(figure: "Figure", report: RankingReport | TimeReport) -> None:
+    headings = report.measures
+    [panels] = figure.subplots(1, len(headings), sharey=True, squeeze=False)
     for panel, (measure, heading) in zip(panels, headings.items(), strict=True):
         estimates = [each[measure] for each in report.strategies.values()]
         values = np.array([estimate.value for estimate in estimates])

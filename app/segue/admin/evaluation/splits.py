@@ -67,6 +67,6 @@ def split_by_time(log: pl.DataFrame, shape: tuple[int, int], *, share: float) ->
     """Hold out the latest `share` of the timed plays, cut at one moment for everyone."""
     times = log.filter(pl.col("at") != 0)["at"]
     if times.n_unique() < 2:
-        raise Invalid("The plays have no times to split by. Add an 'at' column, or use --split random.")
+        raise Invalid("The plays have no times to split by. Add an 'at' column.")
     is_late = (pl.col("at") > times.quantile(1 - share, "lower")) & (pl.col("at") != 0)
     return Split(log.filter(~is_late), log.filter(is_late), shape)

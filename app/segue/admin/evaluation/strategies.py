@@ -10,8 +10,9 @@ from segue.admin.evaluation.protocols import Ranker, Request
 from segue.admin.evaluation.splits import Split, engine_log
 from segue.engine.build import build
 from segue.engine.eda import METHODS, fit_profiles
-from segue.engine.inputs import NONE, Catalogue, Ints, Query, Strategy
+from segue.engine.inputs import NO_SONGS, NONE, Catalogue, Ints, Query, Strategy
 from segue.engine.log import Log
+from segue.engine.metrics import as_ranked
 from segue.engine.ranking import recommend
 from segue.engine.ratings import rate_matrix
 from segue.engine.snapshot import Snapshot
@@ -61,11 +62,8 @@ def _rank(
         weights = fit_profiles(ratings, catalogue.genres, method=method).weights.astype(np.float32)
         queries = [query._replace(profile=row if row.any() else None) for row in weights]
 
-    ranked = np.full((len(request.listeners), request.n), NONE, np.int32)
-    for row, listener, own_query in zip(ranked, request.listeners, queries, strict=True):
-        songs = recommend(snapshot, log.history_of(listener), own_query).songs
-        row[: len(songs)] = songs
-    return ranked
+    each = zip(request.listeners.tolist(), queries, strict=True)
+    return as_ranked([recommend(snapshot, log.history_of(key), own).songs for key, own in each], request.n)
 
 
 def rank_at_random(heard: sparse.csr_array, rng: np.random.Generator, request: Request) -> Ints:
@@ -77,3 +75,15 @@ def rank_at_random(heard: sparse.csr_array, rng: np.random.Generator, request: R
         songs = drawn[~np.isin(drawn, known)][: request.n]
         row[: len(songs)] = songs
     return ranked
+
+
+def rank_as_given(lists: dict[int, Ints], heard: sparse.csr_array, request: Request) -> Ints:
+    """Someone's own lists, less what Segue's may not hold either. A song that no file names stays a miss."""
+
+    def allowed(listener: int) -> Ints:
+        songs: Ints = lists.get(listener, NO_SONGS)
+        known = heard.indices[slice(*heard.indptr[listener : listener + 2])]
+        is_allowed = request.allowed[songs] & (request.with_heard | ~np.isin(songs, known))
+        return songs.compress((songs == NONE) | is_allowed)
+
+    return as_ranked([allowed(listener)[: request.n] for listener in request.listeners.tolist()], request.n)

@@ -27,7 +27,8 @@ class CoListening(Signal):
     weights: Floats  # (songs, k, 2) regression weight and cosine
 
     def learn(self, training: Training) -> None:
-        self.neighbours, self.weights = neighbours(training.listening, SETTINGS.colistening.song_neighbours)
+        settings = SETTINGS.colistening
+        self.neighbours, self.weights = neighbours(training.listening, settings.song_neighbours, settings.song_ridge)
 
     def reach(self, taste: Taste, marks: Ints) -> Reach:
         audience = self.peers.songs.audience
