@@ -69,7 +69,9 @@ def neighbours(listening: sparse.csr_array, count: int, ridge: float) -> tuple[I
     unexplained = np.empty(songs, np.float32)
     _in_blocks(
         songs,
-        lambda start, stop: _regress(start, stop, pairs, products, energy, ridge, closest, weights, unexplained),
+        lambda start, stop: _regress(
+            start, stop, pairs, products, energy, ridge, closest, weights, unexplained
+        ),
     )
     # Each song was predicted from its neighbours, and ranking needs the opposite direction. The
     # inverse of the Gram matrix is symmetric, so the two differ by the ratio of the residual variances.
@@ -95,7 +97,7 @@ def factors(listening: sparse.csr_array, rng: np.random.Generator) -> Floats:
         values, rotation = np.linalg.eigh((basis.T @ basis).astype(np.float64))
         kept = np.flatnonzero(values > 1e-6 * values[-1])[::-1]
         basis = basis @ (rotation[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-    weighted = (basis * (values[kept] ** (SETTINGS.factors.emphasis / 4)).astype(np.float32))[:, :rank]
+    weighted = (basis * (values[kept] ** 0.25).astype(np.float32))[:, :rank]
     result[:, : weighted.shape[1]] = unit(weighted)
     return result
 

@@ -25,8 +25,8 @@ class SittingSettings(NamedTuple):
 class CoListeningSettings(NamedTuple):
     song_neighbours: int = 64
     group_neighbours: int = 32
-    song_ridge: float = 40.0
-    group_ridge: float = 40.0
+    song_ridge: float = 100.0
+    group_ridge: float = 400.0
     sweeps: int = 12
     pairs_kept: int = 128  # of each row of the Gram matrix; the weaker pairs count as zero
     longest_row: int = 1000  # a row costs the square of its length, so a longer one keeps its strongest songs
@@ -54,8 +54,7 @@ class ContentSettings(NamedTuple):
 class FactorSettings(NamedTuple):
     rank: int = 64
     broad_rank: int = 16
-    iterations: int = 4  # of the randomised SVD
-    emphasis: float = 1.0  # the power of its singular value that a factor is weighted by
+    iterations: int = 6  # of the randomised SVD
     content_ridge: float = 4.0
     trusted_from: float = 4.0  # with this many listeners, plays count as much as sound, artist and tags
     trusted_share: float = 0.1  # or with this share of all listeners, if that is fewer
@@ -122,7 +121,7 @@ class RerankSettings(NamedTuple):
 class LearningSettings(NamedTuple):
     crowd: int = 30  # listeners; fewer learn only linear weights, and only from timed plays
     least_listens: int = 500  # to learn by time
-    lists: int = 8000  # to learn from; a smaller installation is split several times over
+    lists: int = 12_000  # to learn from; a smaller installation is split several times over
     next_lists: int = 12_000
     household_next_lists: int = 300  # for each cut
     least_next_lists: int = 200
@@ -133,9 +132,9 @@ class LearningSettings(NamedTuple):
     window_per_listener: tuple[int, int] = (50, 2000)  # listens, at least in all and at most for each
     earlier_cut_keeps: float = 0.85
     songs_thinned: float = 0.1
-    thinned_to: tuple[int, ...] = (0, 0, 0, 0, 1, 2, 4, 10)  # listeners
+    thinned_to: tuple[int, ...] = (0, 0, 0, 0, 0, 1, 3, 8)  # listeners
     thinned_plays_held: float = 0.8  # more examples of new songs, each weighted down to match
-    unplayed_miss: float = 0.3  # a song that nobody has ever played may only never have been offered
+    unplayed_miss: float = 0.2  # a song that nobody has ever played may only never have been offered
     cut_short: float = 0.1  # this share of the histories is cut to a few songs, to learn about newcomers
     list_length: int = 96  # most candidates are misses, and a sample of them, weighted up, teaches as much
     scored: float = 0.2  # the share of the listeners on whom the blend is scored

@@ -28,13 +28,6 @@ STARTING_BLENDS = {recipe.name: Blend.of(recipe.weights()) for recipe in RECIPES
 
 
 @dataclass
-class _Former:
-    sound: np.ndarray
-    factors: np.ndarray
-    artists: np.ndarray
-
-
-@dataclass
 class Snapshot:
     signals: Signals
     genres: GenreIndex
@@ -52,12 +45,6 @@ class Snapshot:
     @property
     def songs(self) -> SongFacts:
         return self.signals.songs
-
-    shelf = songs
-
-    @property
-    def model(self) -> "_Former":
-        return _Former(self.sound.vectors, self.factors.vectors, self.artists.of_song[:, 0])
 
     def pool(self, *, songs: Songs = "all", only: Mask | None = None) -> Pool:
         """The available songs, narrowed. This reads the whole catalogue, so keep the result."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from segue.engine.inputs import Catalogue, Floats, Vectors
 from segue.engine.settings import SETTINGS
-from segue.engine.vectors import unit as unit
+from segue.engine.vectors import unit
 
 GENRE_SPACE = "genre probabilities"  # stands in for an embedding where a song has nothing else
 UNRELATED = 1e-6  # the cosine of songs that share no space

@@ -28,7 +28,9 @@ class CoListening(Signal):
 
     def learn(self, training: Training) -> None:
         settings = SETTINGS.colistening
-        self.neighbours, self.weights = neighbours(training.listening, settings.song_neighbours, settings.song_ridge)
+        self.neighbours, self.weights = neighbours(
+            training.listening, settings.song_neighbours, settings.song_ridge
+        )
 
     def reach(self, taste: Taste, marks: Ints) -> Reach:
         audience = self.peers.songs.audience

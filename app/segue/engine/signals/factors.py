@@ -21,7 +21,7 @@ from segue.engine.vectors import unit
 
 _SETTINGS = SETTINGS.factors
 _SAMPLE = _BLOCK = 100_000
-BROAD, FINE, FINE_IF_NEW, PROMISE = range(4) 
+BROAD, FINE, FINE_IF_NEW, PROMISE = range(4)
 
 
 class Factors(Signal):

@@ -43,7 +43,9 @@ class Groups(Membership):
         groups = self.matrix(np.arange(len(self.of_song), dtype=np.int32))
         listening = weighted(training.rows @ groups, training.rng)
         settings = SETTINGS.colistening
-        self.related, self.related_weights = neighbours(listening, settings.group_neighbours, settings.group_ridge)
+        self.related, self.related_weights = neighbours(
+            listening, settings.group_neighbours, settings.group_ridge
+        )
         audience = np.bincount((training.log.plays @ groups).indices, minlength=len(self.ids))
         traits = audience, np.log1p(audience), np.log1p(np.diff(self.starts))
         self.traits = np.column_stack(traits).astype(np.float32)

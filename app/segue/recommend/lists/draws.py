@@ -134,9 +134,12 @@ class Draw:
             "items": items_of(index, page),
         }
 
-    def browsing(self) -> Browsing:
-        history = self._history(in_order=False)
-        request = ranking.Request(self.index.snapshot, history, self._query(history, None, Cursor(0)))
+    def browsing(self, within: Callable[[ServingIndex], Mask] | None = None) -> Browsing:
+        snapshot, history = self.index.snapshot, self._history(in_order=False)
+        query = self._query(history, None, Cursor(0))
+        if within and query.pool:
+            query = query._replace(pool=snapshot.pool(only=query.pool.passing & within(self.index)))
+        request = ranking.Request(snapshot, history, query)
         pool, allowed = request.pool, np.zeros_like(request.pool.allowed)
         allowed[pool.shown(pool.by_popularity[~np.isin(pool.by_popularity, request.banned)])] = True
         rows, plays, ratings, skips, played_at, _ = request.history

@@ -1,3 +1,0 @@
-from segue.engine.compiling import compile_kernels
-
-rehearse = compile_kernels
