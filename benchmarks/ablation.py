@@ -1,121 +1,155 @@
-"""What each signal adds to the blend: `python -m benchmarks.ablation DATA`.
+"""What each signal adds: `python -m benchmarks.ablation DATA [COLUMN...]`.
 
-Each row learns the blend again without a group of signals, or with one more, and ranks the same shortlists.
-Splits are cut from `train.tsv`. The planted set stands in for a log with several songs an artist.
+Each row builds again with some columns held at zero, and their signals proposing no candidates. All that is
+held out comes from the training plays, or from the first 80% of a listener's.
 """
 
 import argparse
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import polars as pl
 
 from segue.admin.evaluation.dataset import load_dataset
-from segue.admin.evaluation.splits import count_plays
-from segue.engine import holdout, metrics
-from segue.engine.blend import GROUPS, SIGNALS
-from segue.engine.build import Fitter
-from segue.engine.eda import fit_profiles
-from segue.engine.fitting import fit_blend
-from segue.engine.history import weigh
-from segue.engine.hybrid import SHORTLIST, Taste, shortlist
-from segue.engine.inputs import NONE
-from segue.engine.ratings import rate_matrix
-from segue.engine.sound import pearson_form
-from segue.engine.stopwatch import Stopwatch
+from segue.admin.evaluation.in_time import evaluate_later, evaluate_next
+from segue.admin.evaluation.protocols import evaluate_ranking
+from segue.admin.evaluation.splits import Split, split_at_random, split_by_time
+from segue.admin.evaluation.strategies import fit_strategies
+from segue.engine.inputs import Catalogue, Links
+from segue.engine.signals.recipes import SIGNALS
 from tests.engine.planted import plant
 
-SETS = {"lastfm-gtzan": "songs.csv", "lastfm-2k": "songs.parquet", "msd-10k": None}
-ARTIST = [name for name in SIGNALS if "artist" in name]
 REMOVED = {
     "all signals": (),
-    "without co-listening": GROUPS["co-listening"],
-    "without taste factors": ("broad_taste", "fine_taste"),
-    "without artists": ARTIST,
-    "without direct sound": GROUPS["sound"],
-    "without popularity": ("popularity", "artist_popularity", "share_of_artist"),
+    "without co-listening": ("co-listening",),
+    "without taste factors": ("factors",),
+    "without artists": ("artists",),
+    "without albums": ("albums", "album recency"),
+    "without direct sound": ("sound",),
+    "without direct tags": ("tags",),
+    "without artists' and albums' recency": ("artist recency", "album recency"),
+    "without replays": ("replays",),
+    "without the sequence": ("sequence",),
 }
-PROFILE = "with the EDA profile"
-NEW_SHARE = 0.2
-LISTENERS = 3000
 
 
-def kept_and_held(plays, rng, *, new):
-    """Hold out a fifth of the plays, or all plays of a fifth of the songs."""
-    chosen = (rng.random(plays.shape[1]) < NEW_SHARE)[plays.indices] if new else rng.random(plays.nnz) < 0.2
-    held = plays.copy()
-    held.data *= chosen
-    held.eliminate_zeros()
-    return plays - held, held
+def held_out(log, shape, catalogue, among):
+    if among == "new":
+        is_new = pl.col("song").is_in(np.flatnonzero(np.random.default_rng(0).random(shape[1]) < 0.2))
+        split = Split(log.filter(~is_new), log.filter(is_new), shape)
+    else:
+        split = split_at_random(log, shape, share=0.2, seed=0)
+
+    def fit(split):
+        return {"hybrid": fit_strategies(split, catalogue=catalogue)["hybrid"]}
+
+    return evaluate_ranking(split, fit, among=among, max_listeners=3000).strategies["hybrid"]["ndcg"].value
 
 
-def profile_fit(catalogue, plays, listed):
-    """Each listed song's correlation with its listener's UMDA profile."""
-    profiles = fit_profiles(rate_matrix(plays), catalogue.genres, method="umda").weights.astype(np.float32)
-    return np.einsum("lg,lsg->ls", pearson_form(profiles), pearson_form(catalogue.genres)[listed])
+def lastfm(data, among):
+    folder = data / "lastfm-2k"
+    sounds, tags = (
+        load_dataset(folder / "train.tsv", songs=folder / name, note=print)
+        for name in ("songs.parquet", "tags.csv")
+    )
+    rows = sounds.songs["id"].search_sorted(tags.songs["id"]).to_numpy().astype(np.int32)
+    catalogue = replace(
+        sounds.catalogue, tags=Links(rows[tags.catalogue.tags.songs], tags.catalogue.tags.ids)
+    )
+    return lambda: [held_out(sounds.log, sounds.shape, catalogue, among)]
 
 
-def ablate(catalogue, plays, *, new, seed):
-    rng = np.random.default_rng(seed)
-    kept, held = kept_and_held(plays.astype(np.float32), rng, new=new)
-    fit = Fitter(catalogue, rng, Stopwatch())
-    parts, profile_parts = [], []
-    for split in holdout.splits(kept, fit.described, lambda part: fit(part, None, Stopwatch()), rng):
-        parts.append(part := holdout.examples(split, rng))
-        if catalogue.genres is not None:
-            rows = np.argsort(split.listeners)[np.searchsorted(np.sort(split.listeners), part.listeners)]
-            profile_parts.append(profile_fit(catalogue, split.kept[rows], part.songs))
-    examples = holdout.Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+def msd(data):
+    found = load_dataset(data / "msd-10k" / "train.tsv", note=print)
+    return lambda: [held_out(found.log, found.shape, found.catalogue, "played")]
 
-    snapshot = fit(kept, None, Stopwatch())
-    pool = snapshot.pool(songs="new" if new else "played")
-    listeners = np.flatnonzero(np.diff(held.indptr) * np.diff(kept.indptr))[:LISTENERS]
-    size = 2 * SHORTLIST if new else SHORTLIST
-    listed = np.full((len(listeners), size), NONE)
-    signals = np.zeros((*listed.shape, len(SIGNALS)), np.float32)
-    for row, listener in enumerate(listeners):
-        history = holdout.history_of(kept, listener)
-        songs, found = shortlist(snapshot, Taste(*weigh(history)[:2]), pool, history.songs, size)
-        listed[row, : len(songs)], signals[row, : len(songs)] = songs, found
 
-    def score(learned_from, ranked_by, start=holdout.START):
-        blend = fit_blend(learned_from, examples.played, examples.weights, start, np.random.default_rng(seed))
-        order = np.argsort(np.where(listed == NONE, np.inf, -blend.score(ranked_by)), axis=1)[:, :20]
-        return np.nanmean(metrics.ndcg(np.take_along_axis(listed, order, 1), held[listeners]))
+def planted(_data):
+    world = plant(scenes=10, artists=30, songs=8, listeners=1000, history=30, noise=1.5)
+    plays = world.plays.tocoo()
+    log = pl.DataFrame({"user": plays.row, "song": plays.col, "plays": plays.data.astype(int), "at": 0})
+    return lambda: [held_out(log, plays.shape, world.catalogue(), "played")]
 
-    scores = {}
-    for name, removed in REMOVED.items():
-        keep = ~np.isin(SIGNALS, removed)
-        scores[name] = score(examples.signals * keep, signals * keep)
-    if profile_parts:
-        start = holdout.START._replace(linear=np.append(holdout.START.linear, np.float32(0)))
-        with_profile = np.dstack((examples.signals, np.concatenate(profile_parts)))
-        scores[PROFILE] = score(
-            with_profile, np.dstack((signals, profile_fit(catalogue, kept[listeners], listed))), start
-        )
-    return scores
+
+def solo(data):
+    listeners = [
+        load_dataset(folder / "plays.csv", songs=folder / "songs.csv", note=print)
+        for folder in sorted((data / "solo").iterdir())[:3]  # those with albums
+    ]
+
+    def score():
+        reports = [
+            evaluate_later(
+                each.log.head(len(each.log) * 4 // 5),
+                each.shape,
+                each.catalogue,
+                n=20,
+                max_listeners=1,
+                seed=0,
+            )
+            for each in listeners
+        ]
+        return [
+            np.mean([report.strategies["hybrid"][task].value for report in reports])
+            for task in ("again", "discover")
+        ]
+
+    return score
+
+
+def nowplaying(data):
+    sessions = [line.split() for line in (data / "nowplaying" / "train.txt").read_text().splitlines()]
+    rows = [
+        (user, int(song), 1, 1 + 3600 * user + 180 * place)
+        for user, session in enumerate(sessions)
+        for place, song in enumerate(session)
+    ]
+    log = pl.DataFrame(rows, ["user", "song", "plays", "at"], orient="row")
+    split = split_by_time(log, (len(sessions), log["song"].max() + 1), share=0.1)
+    return lambda: [
+        evaluate_next(split, Catalogue(split.shape[1]), n=20, max_lists=3000, seed=0)
+        .strategies["hybrid"]["mrr"]
+        .value
+    ]
+
+
+# For each set: its headings, how to load it, and the signals that have anything to go on there.
+SETS = {
+    "lastfm-2k": (["lastfm-2k"], lambda data: lastfm(data, "played"), "co-listening factors sound tags"),
+    "lastfm-2k-new": (["lastfm-2k, new songs"], lambda data: lastfm(data, "new"), "factors sound tags"),
+    "msd-10k": (["msd-10k"], msd, "co-listening factors"),
+    "planted": (["planted"], planted, "co-listening artists sound"),
+    "solo": (["solo, again", "solo, discover"], solo, "albums artist recency replays"),
+    "nowplaying": (["nowplaying, MRR"], nowplaying, "co-listening sequence"),
+}
+
+
+def without(names, score):
+    with ExitStack() as patches:
+        for signal in SIGNALS:
+            if signal.name in names:
+                patches.enter_context(patch.object(signal, "reach", lambda *_: None))
+        return score()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--splits", type=int, default=2)
+    parser.add_argument("sets", nargs="*", help=f"any of {', '.join(SETS)}; all by default")
     arguments = parser.parse_args()
-    sets = {}
-    for name, songs in SETS.items():
-        folder = arguments.data / name
-        data = load_dataset(folder / "train.tsv", songs=songs and folder / songs, note=print)
-        sets[name] = data.catalogue, count_plays(data.log, data.shape)
-    world = plant(scenes=10, artists=30, songs=8, listeners=1000, history=30, noise=1.5)
-    sets["planted"] = world.catalogue(), world.plays
-
-    columns = {}
-    for name, new in [*((name, False) for name in sets), ("lastfm-2k", True), ("planted", True)]:
-        runs = [ablate(*sets[name], new=new, seed=seed) for seed in range(arguments.splits)]
-        columns[name + ", new songs" * new] = {row: np.mean([run[row] for run in runs]) for row in runs[0]}
-    print(f"| NDCG@20 | {' | '.join(columns)} |\n" + "|---" * (len(columns) + 1) + "|")
-    for row in (*REMOVED, PROFILE):
-        cells = (f"{scores[row]:.3f}" if row in scores else "" for scores in columns.values())
-        print(f"| {row} | {' | '.join(cells)} |")
+    for name in arguments.sets or SETS:
+        headings, load, present = SETS[name]
+        score = load(arguments.data)
+        print(f"\n| | {' | '.join(headings)} |\n{'|---' * (len(headings) + 1)}|")
+        for row, removed in REMOVED.items():
+            if not removed or removed[0] in present:
+                print(
+                    f"| {row} | {' | '.join(f'{value:.3f}' for value in without(removed, score))} |",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -3,13 +3,15 @@
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from segue.engine.inputs import Catalogue
+from segue.engine.inputs import NONE, Catalogue, Mask
 from segue.engine.learning import learn_blends
 from segue.engine.log import Log
 from segue.engine.recordings import SongFacts
 from segue.engine.settings import SETTINGS
 from segue.engine.signals.base import Signals, Training
+from segue.engine.signals.members import Membership
 from segue.engine.signals.recipes import SIGNALS
+from segue.engine.signals.sound import Sound
 from segue.engine.snapshot import Snapshot
 from segue.engine.stopwatch import Stopwatch
 from segue.engine.study import GenreIndex
@@ -24,7 +26,7 @@ def build(catalogue: Catalogue, log: Log, *, seed: int = 0, stopwatch: Stopwatch
     with threadpool_limits(1):
         builder = Builder(catalogue, log, np.random.default_rng(seed), stopwatch)
         with stopwatch("blends"):
-            blends, quality = learn_blends(builder.log, builder.snapshot_of, builder.rng)
+            blends, quality = learn_blends(builder.log, builder.described, builder.snapshot_of, builder.rng)
         snapshot = builder.snapshot_of(builder.log, stopwatch)
     snapshot.blends, snapshot.quality = blends, quality
     return snapshot
@@ -50,6 +52,14 @@ class Builder:
         with stopwatch("genres"):
             blank = np.zeros((catalogue.size, 0), np.float32)
             self._genres = GenreIndex.of(blank if catalogue.genres is None else catalogue.genres)
+
+    @property
+    def described(self) -> Mask:
+        """The songs that could be found with no plays."""
+        groups = (signal for signal in self._signals.values() if isinstance(signal, Membership))
+        return np.asarray(
+            np.any([self._signals.of(Sound).known, *(each.of_song[:, 0] != NONE for each in groups)], axis=0)
+        )
 
     def snapshot_of(self, log: Log, stopwatch: Stopwatch | None = None) -> Snapshot:
         stopwatch = stopwatch or Stopwatch()

@@ -9,7 +9,7 @@ import numpy as np
 from segue.engine import examples, metrics, trials
 from segue.engine.blend import Blend
 from segue.engine.fitting import Example, fit_linear, fit_network
-from segue.engine.inputs import NO_SONGS, Ints, Query
+from segue.engine.inputs import NO_SONGS, Ints, Mask, Query
 from segue.engine.log import Log, only
 from segue.engine.ranking import recommend
 from segue.engine.settings import SETTINGS
@@ -25,7 +25,7 @@ Quality = dict[str, Any]
 class Lessons:
     """The examples of each recipe, and the trial that the result is scored on."""
 
-    def __init__(self, log: Log, fit: Fit, rng: np.random.Generator) -> None:
+    def __init__(self, log: Log, described: Mask, fit: Fit, rng: np.random.Generator) -> None:
         self.rng, self.crowd = rng, len(log.keys) >= _SETTINGS.crowd
         # Each example comes with whether it is of the plays that are scored.
         self.discover: list[tuple[bool, Example]] = []
@@ -34,9 +34,7 @@ class Lessons:
         self.trial: Trial | None = None
         self.scored: Ints = NO_SONGS
 
-        described = np.zeros(log.plays.shape[1], np.bool_)
-        if self.crowd:
-            described = trials.described_songs(fit(Log.of(log.plays[:0])))
+        described = described & self.crowd  # a household has no plays to spare
         returning = _returning_listeners(log)
         by_time = returning >= (_SETTINGS.crowd if self.crowd else 1)
         if not by_time:
@@ -98,9 +96,11 @@ class Lessons:
         return blends
 
 
-def learn_blends(log: Log, fit: Fit, rng: np.random.Generator) -> tuple[dict[str, Blend], Quality | None]:
+def learn_blends(
+    log: Log, described: Mask, fit: Fit, rng: np.random.Generator
+) -> tuple[dict[str, Blend], Quality | None]:
     """The blends for these plays, and their score on plays that took no part in learning them."""
-    lessons = Lessons(log, fit, rng)
+    lessons = Lessons(log, described, fit, rng)
     quality = lessons.trial and _score(lessons.trial, lessons.blends(with_scored=False), lessons.scored)
     return lessons.blends(with_scored=True), quality or None
 

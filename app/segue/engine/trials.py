@@ -12,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from segue.engine.inputs import NO_LISTENS, NO_SONGS, NONE, Ints, Mask
+from segue.engine.inputs import NO_LISTENS, NO_SONGS, Ints, Mask
 from segue.engine.log import Log, only
 from segue.engine.settings import SETTINGS
-from segue.engine.signals.tags import Tags
 from segue.engine.snapshot import Snapshot
 
 _SETTINGS = SETTINGS.learning
@@ -81,13 +80,6 @@ def cuts(log: Log) -> Iterator[tuple[Mask, Mask]]:
 
 def splits_needed(lists_each: int) -> int:
     return min(math.ceil(_SETTINGS.lists / lists_each), _SETTINGS.most_splits)
-
-
-def described_songs(snapshot: Snapshot) -> Mask:
-    groups = snapshot.artists, snapshot.albums, snapshot.signals.of(Tags)
-    return np.asarray(
-        np.any([snapshot.sound.known, *(group.of_song[:, 0] != NONE for group in groups)], axis=0)
-    )
 
 
 def _trial(

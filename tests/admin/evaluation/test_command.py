@@ -134,6 +134,32 @@ def test_the_table_fits_eighty_columns(planted, monkeypatch):
     assert {line.split()[0] for line in lines if line.count("±") == 4} == ALL
 
 
+def test_the_protocols_for_timed_plays(planted):
+    """One listener goes round and round a window of songs that slides a little each day."""
+    plays = [
+        ("me", f"s{day // 2 + turn:03}", 1_700_000_000 + 86_400 * day + 200 * turn)
+        for day in range(120)
+        for turn in range(10)
+    ]
+    pl.DataFrame(plays, ["user", "song", "at"], orient="row").write_csv("mine.csv")
+    later = report_of("mine.csv", "--protocol", "time", "-n", 5, "--plot", "time.png")["strategies"]
+    assert set(later) == {"hybrid", "most played", "recently played", "popular"}
+    assert later["hybrid"]["again"]["value"] > 0.9 and later["most played"]["again"]["value"] < 0.1
+    following = report_of("mine.csv", "--protocol", "next", "--test-share", 0.02)["strategies"]
+    assert following["hybrid"]["mrr"]["value"] > 0.8 > 3 * following["popular"]["mrr"]["value"]
+    assert following["what follows"]["hit_rate_with_repeats"]["value"] > 0.8
+
+
+def test_a_users_own_lists_are_scored_beside_ours(planted):
+    """Each list has a song that was heard, then an unknown one, then the right one, in rows out of order."""
+    heard = pl.read_csv("plays.csv").unique("user", keep="first").select("user", "song", rank=1)
+    right = pl.read_csv("new.tsv", separator="\t", has_header=False, new_columns=["user", "song", "rank"])
+    lists = right.with_columns(rank=3), right.with_columns(song=pl.lit("unknown"), rank=2), heard
+    pl.concat(lists, how="vertical_relaxed").write_csv("theirs.csv")
+    report = report_of("plays.csv", "--test", "new.tsv", "--lists", "theirs.csv")
+    assert ndcg_of(report)["theirs.csv (yours)"] == pytest.approx(1 / np.log2(3))
+
+
 def test_one_listener_is_enough(planted):
     pl.read_csv("plays.csv").filter(user="u0").write_csv("mine.csv")
     report = report_of("mine.csv", "--songs", "songs.parquet", "--plot", "mine.png")
@@ -176,6 +202,9 @@ def test_plays_count_as_they_do_in_the_service(tmp_path):
     [
         (["empty.csv"], "empty.csv"),
         (["new.tsv", "--split", "time"], "no times"),
+        (["new.tsv", "--protocol", "time"], "no times"),
+        (["plays.csv", "--protocol", "next"], "no held-out sitting"),
+        (["plays.csv", "--lists", "new.tsv"], "needs --test"),
         (["new.tsv"], "Nothing to find"),
         (["plays.csv", "--test", "plays.csv"], "Nothing to find"),
         (["plays.csv", "--songs", "other.csv"], "same song ids"),

@@ -83,6 +83,8 @@ def test_heard_and_not_played_for(sqlite_service, fill):
     assert low(heard="any") == {1, 2, 3, 4}
     assert low(heard="only") == {1, 2, 4}
     assert low(heard="only", not_played_for=30) == {1, 4}
+    service.play("ana", "s001")  # with no time, it was played now
+    assert low(heard="only", not_played_for=30) == {4}
 
 
 def test_seeds_avoid_genres_candidates_and_similar_songs(sqlite_service, fill, world):

@@ -13,6 +13,7 @@ from segue.audio.errors import AudioError
 from segue.audio.model import GenreModel, read_model_info
 from segue.core.errors import Invalid
 from segue.core.settings import get_settings
+from segue.core.song_fields import SONG_FIELDS
 from segue.core.values import SKIP_UNDER_MS
 from segue.engine.inputs import Catalogue, Floats, Ints, Links, Vectors
 from segue.formats.tabular.batches import Batch, TableError, collect
@@ -135,7 +136,7 @@ def _catalogue(table: pl.DataFrame, source: Path, labels: Sequence[str], note: N
 
 def _named(table: pl.DataFrame) -> Catalogue:
     """Credits, albums, tags, years and recordings, by the rules that the service follows."""
-    blank: dict[str, Any] = {"album": None, "album_artist": None}
+    blank: dict[str, Any] = dict.fromkeys(field.name for field in SONG_FIELDS)
     songs = [blank | song for song in table.drop("embedding", "genres", strict=False).iter_rows(named=True)]
     known = {artist for song in songs for artist in credited_names(song, {}, ())}
     tags = [
