@@ -76,7 +76,9 @@ def test_each_installation_learns_what_its_listener_plays_again(returns_to):
     again = np.array(listed(learned, log.history(0), heard="only", n=10))
     assert (again >= 30 + days if returns_to == "recent songs" else again < 20).mean() >= 0.9
     assert learned.quality["split"] == "time"
-    assert learned.quality["again_ndcg"] >= learned.quality["most_played_ndcg"]
+    # Playing the most played is all but right for the one, and wrong for the other.
+    margin = 1.5 if returns_to == "recent songs" else 0.9
+    assert learned.quality["again_ndcg"] > margin * learned.quality["most_played_ndcg"]
 
 
 def test_a_crowd_with_timed_plays_learns_from_later_ones():

@@ -11,6 +11,7 @@ from segue.engine.inputs import NO_HISTORY, NO_SONGS, NONE, History, Ints, Longs
 from segue.engine.settings import SETTINGS
 from segue.engine.shortlists import Shortlists
 from segue.engine.signals.base import Taste
+from segue.engine.signals.popularity import Popularity
 from segue.engine.signals.recipes import AGAIN, DISCOVER, NEXT
 from segue.engine.trials import Trial
 
@@ -20,9 +21,11 @@ _LONGEST_AGAIN = 5000  # songs of one history, drawn at random
 
 def to_discover(trial: Trial, listeners: Ints, rng: np.random.Generator) -> Iterator[tuple[int, Example]]:
     """Songs that are new to each listener: from the whole catalogue, and from its newest part."""
-    snapshot, size = trial.snapshot, first_size(trial.snapshot, DISCOVER)
+    snapshot = trial.snapshot
     everything, new = snapshot.everything, snapshot.pool(only=trial.thinned | ~snapshot.songs.played)
-    unplayed = ~snapshot.songs.played & (trial.past.plays.sum(axis=0) + trial.held.sum(axis=0) == 0)
+    miss_weights = (
+        1 - (1 - _SETTINGS.unplayed_miss) * snapshot.signals.of(Popularity).newness ** 2 * trial.spared
+    )
     for listener in listeners.tolist():
         history = trial.past.history(listener)
         known = history.songs
@@ -30,15 +33,16 @@ def to_discover(trial: Trial, listeners: Ints, rng: np.random.Generator) -> Iter
             few = np.sort(rng.permutation(np.flatnonzero(history.plays))[: rng.integers(1, 4)])
             history = History.of(known[few], history.plays[few], played_at=history.played_at[few])
         lists = Shortlists(snapshot, DISCOVER, Taste(*weigh(history)[:2], history), everything, known)
-        songs = lists.take(size, everything.by_popularity)
+        songs = lists.take(size := first_size(snapshot, lists), everything.by_popularity)
         if snapshot.few_listeners:
             example = _whole(lists, songs, np.isin(songs, _held(trial, listener)))
         else:
             lists.free &= new.allowed
             songs = np.append(songs, lists.take(size // 2, new.by_popularity))
             played = _among(songs, _held(trial, listener), snapshot.marks)
-            weights = np.where(played & trial.thinned[songs], trial.thinned_weight, 1.0)
-            weights[unplayed[songs]] = _SETTINGS.unplayed_miss
+            weights = np.where(
+                played, np.where(trial.thinned[songs], trial.thinned_weight, 1), miss_weights[songs]
+            )
             example = _sampled(lists, songs, played, weights, rng)
         if example:
             yield listener, example
@@ -79,7 +83,7 @@ def to_follow(trial: Trial, count: int, rng: np.random.Generator) -> Iterator[Ex
         lists = Shortlists(
             snapshot, NEXT, session_taste(snapshot, session, history, key), everything, NO_SONGS
         )
-        listed = lists.take(first_size(snapshot, NEXT), everything.by_popularity)
+        listed = lists.take(first_size(snapshot, lists), everything.by_popularity)
         if example := _sampled(lists, listed, listed == songs[place], np.ones(len(listed)), rng):
             yield example
 

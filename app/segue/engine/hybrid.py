@@ -44,10 +44,12 @@ def session_taste(snapshot: Snapshot, session: Ints, history: History, listener:
     return Taste(last, weights * (len(last) / weights.sum()), history, session, listener, others)
 
 
-def first_size(snapshot: Snapshot, recipe: Recipe) -> int:
-    if recipe is NEXT:
-        return SETTINGS.sequence.shortlist
-    return _SETTINGS.household_size if snapshot.few_listeners else _SETTINGS.size
+def first_size(snapshot: Snapshot, shortlists: Shortlists) -> int:
+    return shortlists.room(
+        _SETTINGS.household_size
+        if snapshot.few_listeners and shortlists.recipe is not NEXT
+        else _SETTINGS.size
+    )
 
 
 class Hybrid:
@@ -65,7 +67,7 @@ class Hybrid:
     ) -> None:
         self._snapshot, self._blend, self._steering = snapshot, blend, steering
         self._shortlists = Shortlists(snapshot, recipe, taste, pool, banned)
-        self._fillers, self._size = pool.by_popularity, first_size(snapshot, recipe)
+        self._fillers, self._size = pool.by_popularity, first_size(snapshot, self._shortlists)
         self._signals = np.empty((0, 0), np.float32)  # of every song scored so far
         if recipe is AGAIN:
             self._size = len(pool.by_popularity) + 1
@@ -98,7 +100,10 @@ class Hybrid:
         snapshot, steering, taste = self._snapshot, self._steering, self._shortlists.taste
         songs = self._shortlists.take(self._size, self._fillers)
         signals = self._shortlists.signals(songs)
-        log_odds = self._blend.score(signals.T)
+        log_odds, before = self._blend.score(signals.T), self._signals.shape[1]
+        if steering.widens and before:
+            # This far down, little speaks for any song, and a new one has the most to gain from a hearing.
+            log_odds += SETTINGS.rerank.new_songs_deeper * signals[_NEW_SONG_COLUMNS[0]]
         order = (-log_odds).argsort()
         changed = steering.widens and (
             rerank.spread_second_taste(
@@ -117,7 +122,7 @@ class Hybrid:
         ):
             log_odds -= _penalties(snapshot, steering, songs, log_odds)
             order = (-log_odds).argsort()
-        before = self._signals.shape[1]
+
         if (
             steering.widens
             and not before

@@ -11,13 +11,13 @@ _LOOKAHEAD = SETTINGS.rerank.cap_lookahead
 
 @kernel
 def last_page(
-    ranked: Ints, complete: bool, sizes: Ints, cap: int, artists: Ints, marks: Ints
+    ranked: Ints, reserves: int, complete: bool, sizes: Ints, cap: int, artists: Ints, marks: Ints
 ) -> tuple[Ints, bool]:
     """Deal pages of these sizes; return the last one's places in `ranked`, and whether songs are left.
 
     A song counts against the cap of each of its artists, and one that a cap keeps off a page is first in
     line for the next. Where `ranked` is only the start of the ranking and proves too short to tell, no
-    songs are left.
+    songs are left. The last `reserves` songs come only after all the others, even if a cap must yield.
     """
     dealt, page = np.zeros(len(ranked), np.bool_), np.zeros(len(ranked), np.int32)
     count, first, left = 0, 0, len(ranked)
@@ -28,7 +28,7 @@ def last_page(
             first += 1
         while count < size and left > 0:
             seen = 0
-            for place in range(first, len(ranked)):
+            for place in range(first, len(ranked) - reserves * (left > reserves)):
                 if count == size or seen == _LOOKAHEAD:
                     break
                 if dealt[place]:

@@ -238,9 +238,9 @@ class Request:
         ranked, complete = next(batches, _NOTHING), False
         while True:
             shown = self.pool.shown(ranked.songs)
-            places, more = last_page(
-                shown, complete, sizes, query.max_per_artist, snapshot.artists.of_song, snapshot.marks
-            )
+            reserves = np.count_nonzero(np.isin(ranked.songs, self.skips.last)) if self.skips else 0
+            artists, cap = snapshot.artists.of_song, query.max_per_artist
+            places, more = last_page(shown, int(reserves), complete, sizes, cap, artists, snapshot.marks)
             if more or complete:
                 break
             batch = next(batches, None)

@@ -85,7 +85,6 @@ class SequenceSettings(NamedTuple):
     fade: float = 0.8  # a song k places from the end counts (1 + k) to the power minus this
     fresh_share: float = 0.05  # the sittings that count as fresh
     housemates: float = 0.25  # what the sittings of others in a household count for
-    shortlist: int = 200
 
 
 class SkipSettings(NamedTuple):
@@ -110,6 +109,7 @@ class RerankSettings(NamedTuple):
     due: float = 0.8  # of its share of the history
     new_from: float = 0.6  # newness
     new_songs_place: int = 17
+    new_songs_deeper: float = 1.5  # log-odds, beyond the first shortlist
     within_reach: float = 1.3  # log-odds
     close: float = 0.2  # the mean squared cosine to the history, counting the songs that it is a neighbour of
     reason_matters: float = 0.05  # log-odds
@@ -132,9 +132,9 @@ class LearningSettings(NamedTuple):
     window_per_listener: tuple[int, int] = (50, 2000)  # listens, at least in all and at most for each
     earlier_cut_keeps: float = 0.85
     songs_thinned: float = 0.1
-    thinned_to: tuple[int, ...] = (0, 0, 0, 0, 0, 1, 3, 8)  # listeners
+    thinned_to: tuple[int, ...] = (0, 0, 0, 0, 0, 1, 1, 2, 5)  # listeners
     thinned_plays_held: float = 0.8  # more examples of new songs, each weighted down to match
-    unplayed_miss: float = 0.2  # a song that nobody has ever played may only never have been offered
+    unplayed_miss: float = 0.3  # a song that hardly anyone has played may only not have been offered
     cut_short: float = 0.1  # this share of the histories is cut to a few songs, to learn about newcomers
     list_length: int = 96  # most candidates are misses, and a sample of them, weighted up, teaches as much
     scored: float = 0.2  # the share of the listeners on whom the blend is scored

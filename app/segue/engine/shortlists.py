@@ -22,6 +22,11 @@ class Shortlists:
             for kind, span in zip(recipe.signals, recipe.spans, strict=True)
             if (reach := (signal := snapshot.signals[kind]).reach(taste, self.marks)) is not None
         ]
+        self._shares = sum([signal.share for signal, _, _ in self.reached])
+
+    def room(self, size: int) -> int:
+        """The usual size, or more where the signals' shares add up to more, so that none loses by another."""
+        return int(size * max(self._shares + SETTINGS.shortlist.for_popular, 1))
 
     def take(self, size: int, fillers: Ints) -> Ints:
         """The next `size` songs, or all that are left, if `fillers` names every song of the pool.
@@ -29,13 +34,13 @@ class Shortlists:
         Each signal has a share of the list. Any room that one leaves is offered to the others in turn.
         """
         listed, count = np.empty(size, np.int32), 0
-        proposed = size - int(size * SETTINGS.shortlist.for_popular)
+        proposed, whole = size - int(size * SETTINGS.shortlist.for_popular), size * size / self.room(size)
         offers = []
         for signal, _, reach in self.reached:
             if signal.share:
                 offers.append(offer := signal.candidates(reach, self.free, size, self.marks))
                 count = _take(
-                    *offer, self.free, listed, count, min(count + int(size * signal.share), proposed)
+                    *offer, self.free, listed, count, min(count + int(whole * signal.share), proposed)
                 )
         while offers and count < proposed:
             count = _take(*offers.pop(), self.free, listed, count, proposed)

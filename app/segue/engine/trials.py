@@ -27,6 +27,7 @@ class Trial(NamedTuple):
     held: sparse.csr_array  # listeners x songs
     listeners: Ints  # those with a history and a held-out play, in random order
     thinned: Mask  # (songs,)
+    spared: Mask  # the described songs that are not thinned
     thinned_weight: float  # what a held-out play of one counts for
     later: Log | None  # by time, the held-out listens themselves
 
@@ -48,7 +49,14 @@ def at_random(log: Log, described: Mask, fit: Fit, rng: np.random.Generator) -> 
         past = Log(only(plays, ~held), log.keys, NO_SONGS, NO_LISTENS)
         weight = _SETTINGS.plays_held / _SETTINGS.thinned_plays_held
         yield _trial(
-            fit(_thin(past, thinned, rng)), past, only(plays, held), listeners, thinned, weight, None
+            fit(_thin(past, thinned, rng)),
+            past,
+            only(plays, held),
+            listeners,
+            thinned,
+            described,
+            weight,
+            None,
         )
 
 
@@ -59,7 +67,7 @@ def by_time(log: Log, described: Mask, fit: Fit, rng: np.random.Generator) -> It
         thinned = described & (rng.random(len(described)) < _SETTINGS.songs_thinned)
         listeners = rng.permutation(len(log.keys)).astype(np.int32)
         later = Log(held, log.keys, log.listeners[window], log.listens.part(window))
-        yield _trial(fit(_thin(past, thinned, rng)), past, held, listeners, thinned, 1, later)
+        yield _trial(fit(_thin(past, thinned, rng)), past, held, listeners, thinned, described, 1, later)
 
 
 def cuts(log: Log) -> Iterator[tuple[Mask, Mask]]:
@@ -88,11 +96,14 @@ def _trial(
     held: sparse.csr_array,
     listeners: Ints,
     thinned: Mask,
+    described: Mask,
     weight: float,
     later: Log | None,
 ) -> Trial:
     usable = (np.diff(past.plays.indptr) > 0) & (np.diff(held.indptr) > 0)
-    return Trial(snapshot, past, held, listeners[usable[listeners]], thinned, weight, later)
+    return Trial(
+        snapshot, past, held, listeners[usable[listeners]], thinned, described & ~thinned, weight, later
+    )
 
 
 def _thin(log: Log, thinned: Mask, rng: np.random.Generator) -> Log:

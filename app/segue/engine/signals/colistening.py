@@ -20,7 +20,7 @@ class CoListening(Signal):
     # Each song's neighbours, summed over the history in five ways.
     columns: ClassVar = {"regression": 3.0, "cosine": 1.5, "cosine_squared": 0.0, "walk": 0.0, "votes": 0.0}
     reason, reason_columns = "listened_together", tuple(columns)
-    share = 1.0
+    share = 0.4
     per_song: ClassVar = {"neighbours": NONE, "weights": 0}
 
     neighbours: Ints  # (songs, k)

@@ -17,7 +17,7 @@ from segue.engine.signals.sound import Sound
 from segue.engine.signals.tags import Tags
 from segue.engine.signals.years import Years
 
-# In the order in which they are fitted and asked for candidates. Co-listening takes whatever room is left.
+# In the order in which they are fitted and asked for candidates. The last has first call on any room left.
 _FOR_ANY_SONG = (
     *(Popularity, Artists, Albums, ArtistRecency, AlbumRecency),
     *(Sound, Tags, Years, Factors, CoListening),

@@ -44,7 +44,7 @@ class Sequence(Signal):
     name = "sequence"
     columns = _FROM_SITTINGS | dict.fromkeys(_FROM_SESSION, 0.0)
     reason, reason_columns = "follows", tuple(_FROM_SITTINGS)
-    share = 0.7
+    share = 0.9
     per_song: ClassVar = {"spans": 0}
 
     played: Ints  # every sitting's songs, the oldest sitting first

@@ -23,7 +23,7 @@ class Sound(Signal):
     name = "sound"
     columns: ClassVar = {"sound_neighbours": 1.0, "sound_taste": 1.5, "has_sound": 0.0}
     reason, reason_columns = "sounds_like", ("sound_neighbours", "sound_taste")
-    share = 0.08
+    share = 0.12
     per_song: ClassVar = {"vectors": 0, "known": 0, "neighbours": NONE, "cosines": 0}
 
     vectors: Floats  # (songs, width) unit vectors, or zero

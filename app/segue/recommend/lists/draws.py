@@ -114,7 +114,7 @@ class Draw:
         if like:
             query = query._replace(seeds=self._rows([like[0]]))
         if radio or sitting:
-            query = self._following(query, last_sitting(history.listens), position.since if radio else None)
+            query = self._following(query, last_sitting(history.listens), position if radio else None)
         if options.strategy == "hybrid" and (like or radio):
             page = ranking.similar(
                 snapshot, like[1] if like else getattr(options, "by", "both"), history, query
@@ -209,14 +209,14 @@ class Draw:
             query = query._replace(repeats=options.repeats)
         return query
 
-    def _following(self, query: Query, sitting: Listens, since: int | None) -> Query:
+    def _following(self, query: Query, sitting: Listens, radio: Cursor | None) -> Query:
         """A radio follows only what has come since its first page, or since its seed was played."""
         sitting = sitting.part(sitting.songs != NONE)
-        if since is not None:
+        if radio and radio.since is not None:
             recordings = self.index.snapshot.songs.recordings
             after_seed = np.isin(recordings[sitting.songs], recordings[query.seeds]).cumsum() > 0
-            served = np.isin(sitting.songs, query.exclude) & (sitting.at == since)
-            sitting = sitting.part(after_seed | served | (sitting.at > since))
+            served = np.isin(sitting.songs, self.index.listing.known_rows(radio.served))
+            sitting = sitting.part(after_seed | (sitting.at > radio.since - served))
         played = sitting.songs[~sitting.skipped]
         return query._replace(session=played, skipped=np.setdiff1d(sitting.songs, played))
 
