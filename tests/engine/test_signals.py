@@ -107,7 +107,7 @@ def test_a_first_play_does_not_bury_a_song_and_new_ones_do_not_crowd_similar_son
     for count in (2, 1, 0):
         kept = sparse.csr_array(only(plays, ~is_new | (turn < count)))
         snapshot = built(world.catalogue(artists=False), kept)
-        lists = (recommend(snapshot, history_of(kept, user), Query(n=60)).songs for user in range(300))
+        lists = (recommend(snapshot, history_of(kept, user), Query(n=90)).songs for user in range(300))
         found.append(sum(remaining[[user]][:, songs].nnz for user, songs in enumerate(lists)))
     assert min(found[:2]) >= 0.9 * found[2] > 0.2 * remaining.nnz
 

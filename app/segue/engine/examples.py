@@ -23,9 +23,8 @@ def to_discover(trial: Trial, listeners: Ints, rng: np.random.Generator) -> Iter
     """Songs that are new to each listener: from the whole catalogue, and from its newest part."""
     snapshot = trial.snapshot
     everything, new = snapshot.everything, snapshot.pool(only=trial.thinned | ~snapshot.songs.played)
-    miss_weights = (
-        1 - (1 - _SETTINGS.unplayed_miss) * snapshot.signals.of(Popularity).newness ** 2 * trial.spared
-    )
+    unproven = np.minimum(snapshot.signals.of(Popularity).newness / SETTINGS.rerank.new_from, 1) ** 3
+    miss_weights = 1 - (1 - _SETTINGS.unplayed_miss) * unproven * trial.spared
     for listener in listeners.tolist():
         history = trial.past.history(listener)
         known = history.songs

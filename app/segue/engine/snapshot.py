@@ -13,7 +13,7 @@ import numpy as np
 
 from segue.engine.arrays import map_arrays, save_arrays
 from segue.engine.blend import Blend
-from segue.engine.inputs import Catalogue, Ints, Mask, Pool, Songs
+from segue.engine.inputs import Catalogue, Ints, Longs, Mask, Pool, Songs
 from segue.engine.recordings import SongFacts
 from segue.engine.signals.base import Signals
 from segue.engine.signals.factors import Factors
@@ -67,14 +67,19 @@ class Snapshot:
         if (needed := int(rows.max()) + 1) > len(self.songs.audience):
             self.grow(needed + needed // 50 - len(self.songs.audience))
         recordings = np.zeros(len(rows), np.int64) if changed.recordings is None else changed.recordings
-        self.signals.songs, freed = self.songs.regrouped(rows, recordings)
+        self.regroup(rows, recordings)
         for signal in self.signals.values():
             signal.update(rows, changed)
-            if isinstance(signal, Membership) and len(freed):
-                signal.refile(freed)
         if changed.genres is not None:
             self.genres = self.genres.updated(rows, changed.genres)
         self._make_marks()
+
+    def regroup(self, rows: Ints, recording_ids: Longs) -> None:
+        """Move these songs to these recordings. It voids all pools."""
+        self.signals.songs, freed = self.songs.regrouped(rows, recording_ids)
+        for signal in self.signals.values():
+            if isinstance(signal, Membership) and len(freed):
+                signal.refile(freed)
 
     def _make_marks(self) -> None:
         """Scratch space. Every kernel leaves it zero, so none pays for the size of the catalogue."""
