@@ -23,7 +23,7 @@ def _variants(recipe: Recipe, reasons: tuple[Reason | None, ...]) -> tuple[dict[
     """Factors for rows of signals. They silence each reason in turn, then the whole taste, then nothing."""
     silenced = {reason: recipe.reason_columns[reason] for reason in reasons if reason}
     # Tastes are learned from co-listening, and would stand in for it.
-    silenced["listened_together"] = silenced["listened_together"] | recipe.taste_columns
+    silenced["listened_together"] = recipe.reason_columns["listened_together"] | recipe.taste_columns
     masks = np.array([*silenced.values(), recipe.taste_columns, np.zeros_like(recipe.taste_columns)])
     return {reason: row for row, reason in enumerate(silenced)}, (~masks[:, None, :]).astype(np.float32)
 
@@ -35,7 +35,7 @@ def explain(shortlists: Shortlists, blend: Blend, listed: Ints, signals: Floats)
     rows, variants = _variants(shortlists.recipe, tuple(each[0].reason for each in shortlists.reached))
     silenced = np.ascontiguousarray(signals.T) * variants
     scores = blend.score(silenced.reshape(-1, len(signals))).reshape(len(variants), -1)
-    gains, reasons, because = _unnamed(scores)
+    gains, reasons, because = _unnamed(scores, rows["listened_together"])
     for signal, _, reach in shortlists.reached:
         if signal.reason and signal.names_songs and len(shortlists.taste.songs):
             row = rows[signal.reason]
@@ -45,14 +45,16 @@ def explain(shortlists: Shortlists, blend: Blend, listed: Ints, signals: Floats)
 
 
 @kernel
-def _unnamed(scores: Floats) -> tuple[Floats, Ints, Ints]:
+def _unnamed(scores: Floats, together: int) -> tuple[Floats, Ints, Ints]:
     """How far each reason matters beyond the least that counts, and the reasons that name no song."""
     gains = np.zeros((len(scores) - 2, scores.shape[1]), np.float32)
     reasons, because = np.zeros(scores.shape[1], np.int32), np.zeros(scores.shape[1], np.int32)
     for place in range(len(reasons)):
         for row in range(len(gains)):
             gains[row, place] = scores[-1, place] - scores[row, place] - _MATTERS
-        reasons[place] = _TASTE_PROFILE if scores[-1, place] - scores[-2, place] > _MATTERS else _POPULAR
+        taste = scores[-1, place] - scores[-2, place]
+        gains[together, place] -= max(taste, 0) / 2  # tastes come from artists, sound and tags too
+        reasons[place] = _TASTE_PROFILE if taste > _MATTERS else _POPULAR
         because[place] = NONE
     return gains, reasons, because
 
