@@ -119,6 +119,7 @@ def test_back_returns_to_the_same_choices_page_and_place(service, visit):
     fill_catalogue(service)
     visitor = visit(viewport=PHONE)
     page = visitor.open("listeners/ana")
+    visitor.link("Next up").click()
     page.get_by_label("Strategy").select_option("content")
     visitor.button("Show more").click()
     expect(page.locator(TITLES)).to_have_count(27)

@@ -113,7 +113,7 @@ def _name_songs(stems: Mapping[int, str], db: Connection, tags: Mapping[int, Tag
 
 
 def _ids_for(path: str, tags: Tags) -> list[str]:
-    """Its plain name, by which a table may know it, unless that is just its track number; then a marked one."""
+    """Its plain name, by which a table may know it, unless that is its track number; then a marked one."""
     stem = _stem(path)
     marked = f"{stem} #{tags.fingerprint[:MARK_CHARS]}"
     return [marked] if stem.lstrip("0") == str(tags.fields["track"]) else [stem, marked]

@@ -1,4 +1,5 @@
-// The files of a drop or a choice, with those inside folders. Each has a `path`, as far as the browser tells it.
+// The files of a drop or a choice, with those inside folders. Each has a `path`, as far as the
+// browser tells it.
 
 const isShown = (file) => !file.path.split("/").some((part) => part.startsWith(".") || part === "__MACOSX");
 const inOrder = (files) => files.sort((a, b) => a.path.localeCompare(b.path, "en", { numeric: true }));

@@ -24,7 +24,10 @@ export function keepFocus(part) {
   };
 }
 
-/** The second click of a double click, or a held key, would act on whatever has taken the first one's place. */
+/**
+ * The second click of a double click, or a held key, would act on whatever has taken the first
+ * one's place.
+ */
 export function ignoreRepeats() {
   const ignoring = (isRepeat) => (event) => {
     if (!isRepeat(event) || !event.target.closest("button, a") || event.target.closest(".transport")) return;

@@ -19,3 +19,10 @@ export function notes() {
   if (!notesByVisit.has(history.state)) notesByVisit.set(history.state, {});
   return notesByVisit.get(history.state);
 }
+
+
+// Following a link to this very page would replace its entry with one that has no notes.
+addEventListener("click", (event) => {
+  const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey);
+  if (isPlain && event.target.closest("a")?.href === location.href) event.preventDefault();
+});

@@ -1,4 +1,5 @@
-// A listener's rules, as a flat list of `{ field, value, months }`: each keeps one thing out, except in its months.
+// A listener's rules, as a flat list of `{ field, value, months }`: each keeps one thing out,
+// except in its months.
 
 import { get, path, put } from "./api.js";
 

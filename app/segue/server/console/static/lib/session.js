@@ -5,7 +5,10 @@ import { announceSignOut } from "./forgetting.js";
 
 const SESSION = "console/session";
 
-/** `scope` is null when signed out; `user` is set for a key bound to one listener; `audio` lets it play songs. */
+/**
+ * `scope` is null when signed out; `user` is set for a key bound to one listener; `audio` lets it
+ * play songs.
+ */
 export const me = { scope: null, user: null, audio: false };
 
 export const isAdmin = () => me.scope === "admin";

@@ -27,7 +27,10 @@ export const bars = (rows) =>
     ),
   );
 
-/** Each row is `{ label, value, range, text, strong }`: a dot on a line from zero, within its `[low, high]`. */
+/**
+ * Each row is `{ label, value, range, text, strong }`: a dot on a line from zero, within its `[low,
+ * high]`.
+ */
 export function rangeChart(rows) {
   const most = Math.max(...rows.flatMap(({ value, range }) => [value, ...(range ?? [])])) || 1;
   function row({ label, value, range, text, strong }) {

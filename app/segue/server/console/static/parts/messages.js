@@ -27,17 +27,19 @@ export function toast(text) {
   setTimeout(() => note.matches(":hover, :focus-within") || note.remove(), TOAST_MS);
 }
 
-/** Say what was done, with an Undo that stays until it is dismissed or the next change. Returns that Undo's work. */
+/** Say what was done, with an Undo that stays until the next change. Gives `{ text, undo, isUndone }`. */
 export function offerUndo(text, work) {
   const undo = attempt(async () => {
     await work();
+    change.isUndone = true;
     note.remove();
     toast("Undone.");
     await refreshPage();
   });
   const attributes = { onclick: undo, title: "Ctrl+Z", "aria-keyshortcuts": "Control+Z Meta+Z" };
   const note = show(lasting, text, h("button.button", attributes, "Undo"));
-  return undo;
+  const change = { text, undo, isUndone: false };
+  return change;
 }
 
 addEventListener("keydown", (event) => {

@@ -13,7 +13,7 @@ const HIGHEST_DISLIKE = 2;
 
 export const stars = (rating) => "★".repeat(rating);
 
-/** `rating` is 1 to 5, or 0 for none. Gives `{ text, undo }`, as `block` does. */
+/** `rating` is 1 to 5, or 0 for none. Gives the change that `offerUndo` does, as does `block`. */
 export async function rate(user, song, rating) {
   const url = path`users/${user}/ratings/${song.id}`;
   const before = (await get(url)).rating;
@@ -24,7 +24,7 @@ export async function rate(user, song, rating) {
   };
   await save(rating);
   const verb = { [LIKE]: "Liked", [DISLIKE]: "Disliked", 0: "Removed the rating of" }[rating] ?? "Rated";
-  return done(`${verb} ${titleOf(song)}.`, () => save(before));
+  return offerUndo(`${verb} ${titleOf(song)}.`, () => save(before));
 }
 
 /** `kind` is "artist" or "album". */
@@ -35,10 +35,8 @@ export async function block(user, kind, { id, name }) {
     return toast(`A rule already blocks ${name}.`);
   await addRule(user, rule);
   dropFromPlayer((song) => (kind === "artist" ? song.artist_ids?.includes(id) : song.album_id === id));
-  return done(`${name} will not be played.`, () => removeRule(user, rule));
+  return offerUndo(`${name} will not be played.`, () => removeRule(user, rule));
 }
-
-const done = (text, work) => ({ text, undo: offerUndo(text, work) });
 
 /** A song's buttons in a listener's list. `onDone(song, change)` follows each change. */
 export function opinionButtons(user, song, onDone) {

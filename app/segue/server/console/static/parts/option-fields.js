@@ -46,7 +46,10 @@ const names =
     return { element: h("div.field", field(label, suggesting(box, suggest)), chips), read };
   };
 
-/** `scale` is how many of the stored unit make one that is shown, and `blank` is what an empty field stands for. */
+/**
+ * `scale` is how many of the stored unit make one that is shown, and `blank` is what an empty field
+ * stands for.
+ */
 export const amount =
   (label, { scale = 1, blank, ...limits } = {}) =>
   (stored, name) => {

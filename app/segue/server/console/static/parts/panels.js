@@ -37,7 +37,10 @@ export const facts = (values) =>
 /** `tone` is "good", "bad", "busy" or nothing. */
 export const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);
 
-/** `row(item)` gives its cells. On a phone a row becomes a block, whose cells take their labels from `data-label`. */
+/**
+ * `row(item)` gives its cells. On a phone a row becomes a block, whose cells take their labels from
+ * `data-label`.
+ */
 export function table(headings, items, row) {
   const cell = (content, column) => h("td", { "data-label": headings[column] }, content);
   return h(

@@ -7,7 +7,8 @@ import { refreshPage } from "./slot.js";
 import { songList } from "./songs.js";
 
 /**
- * Gives a function that draws the list as `songList` does. A song that a change takes off it leaves a row that
+ * Gives a function that draws the list as `songList` does. A song that a change takes off it leaves
+ * a row that
  * says so, with Undo: no other song slides under the pointer, and the keyboard keeps its place.
  */
 export function personalList(user) {
@@ -17,12 +18,14 @@ export function personalList(user) {
   const rowOf = (id) => [...list.children].find((row) => row.dataset.key === id);
 
   async function onDone(song, change) {
-    last = { ...change, id: song.id, position: [...list.children].indexOf(rowOf(song.id)) };
+    last = { change, id: song.id, position: [...list.children].indexOf(rowOf(song.id)) };
     await refreshPage();
-    if (document.activeElement === rowOf(song.id)) document.activeElement.querySelector(".button")?.focus();
+    const row = rowOf(song.id);
+    if (!row?.matches(".gone")) last = null;
+    else if (document.activeElement === row) row.lastChild.focus();
   }
 
-  function undoRow({ id, text, undo }) {
+  function undoRow({ id, change: { text, undo } }) {
     const button = h("button.button", { onclick: undo, "aria-label": `Undo: ${text}` }, "Undo");
     return h("li.gone", { "data-key": id }, h("span", text), button);
   }
@@ -32,7 +35,7 @@ export function personalList(user) {
       ...options,
       actions: (song) => canWrite() && opinionButtons(user, song, onDone),
     });
-    if (last && rowOf(last.id)) last = null;
+    if (last && (last.change.isUndone || rowOf(last.id))) last = null;
     if (last) list.insertBefore(undoRow(last), list.children[last.position] ?? null);
     return list;
   };

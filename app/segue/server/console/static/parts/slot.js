@@ -10,7 +10,8 @@ const TRIES = 3;
 
 /**
  * An element that shows `draw(await load())`; its `refresh()` loads again.
- * With `every` (ms), it keeps itself fresh for as long as it is on the page. With `once`, `refreshPage` skips it.
+ * With `every` (ms), it keeps itself fresh for as long as it is on the page. With `once`,
+ * `refreshPage` skips it.
  */
 export function slot(load, draw, { every, once } = {}) {
   const waiting = h("div.waiting", { role: "status", "aria-label": "Loading" });

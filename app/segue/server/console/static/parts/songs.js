@@ -7,24 +7,24 @@ import { hueOf } from "./covers.js";
 import { badge } from "./panels.js";
 import { followList, playableCover } from "./player.js";
 
-// What is said before the song, album, tag or year that a reason names, and what is said where it names none.
+// For each kind of reason: what is said before the song, album, tag or year that led here, and without one.
 const REASONS = {
-  listened_together: ["Often played with", "Played by listeners like this one"],
-  sounds_like: ["Sounds like", "A similar sound"],
-  same_artist: ["Same artist as", "By a familiar artist"],
-  same_album: ["Same album as", "From a familiar album"],
-  same_tag: ["Tagged like", "Shares a tag with their songs"],
-  same_era: ["From the time of", "From a familiar time"],
-  follows: ["Often follows", "Often comes next"],
-  played_before: [null, "Played before"],
-  trending: [null, "Trending"],
-  newest: [null, "One of the newest"],
-  taste_profile: [null, "Fits the taste profile"],
-  popular: [null, "A popular or varied pick"],
-  boosted: ["Featured as", "Featured"],
+  listened_together: { song: "Often played with", alone: "Played by similar listeners" },
+  sounds_like: { song: "Sounds like", alone: "A similar sound" },
+  follows: { song: "Often follows", alone: "Often comes next" },
+  same_artist: { song: "Same artist as", alone: "By a familiar artist" },
+  same_album: { song: "Same album as", album: "Also on", alone: "From a familiar album" },
+  same_tag: { tag: "Also tagged", alone: "Has a familiar tag" },
+  same_era: { year: "From around", alone: "From a familiar time" },
+  boosted: { tag: "Featured as", alone: "Featured" },
+  played_before: { alone: "Played before" },
+  trending: { alone: "Trending" },
+  newest: { alone: "One of the newest" },
+  taste_profile: { alone: "Fits the taste profile" },
+  popular: { alone: "A popular or varied pick" },
 };
 
-export const genreTag = (genre) => genre && h("span.genre", { "--hue": hueOf(genre) }, genre);
+const genreTag = (genre) => genre && h("span.genre", { "--hue": hueOf(genre) }, genre);
 
 const naming = (song) =>
   h(
@@ -33,16 +33,18 @@ const naming = (song) =>
     h("span.artist", song.artist || "Unknown artist"),
   );
 
-export function reason({ reason }) {
-  const [before, alone] = REASONS[reason?.kind] ?? [];
-  const song = reason?.song && h("a", { href: songLink(reason.song) }, reason.title || reason.song);
-  const source = before && (song || reason.tag || reason.year);
-  return (source || alone) && h("span.reason", source ? [before, " ", source] : alone);
+function reason({ reason }) {
+  const { alone, ...before } = REASONS[reason?.kind] ?? {};
+  const named = Object.keys(before).find((name) => reason[name]);
+  if (!named) return alone && h("span.reason", alone);
+  const song = named === "song" && h("a", { href: songLink(reason.song) }, reason.title || reason.song);
+  return h("span.reason", before[named], " ", song || reason[named]);
 }
 
 /**
  * `note(song)` and `actions(song)` fill the middle and the end of each row.
- * `source` names a list that may change while it plays. A song without an `id` is one that the catalogue lacks.
+ * `source` names a list that may change while it plays. A song without an `id` is one that the
+ * catalogue lacks.
  */
 export function songList(songs, { note = reason, actions, source } = {}) {
   followList(songs, source);

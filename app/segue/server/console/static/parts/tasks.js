@@ -56,7 +56,10 @@ function results({ id, kind, user, result }) {
   ];
 }
 
-/** A list whose `run(title, work)` adds a line. `work(show, tools)` reports as it goes, and gives the last words. */
+/**
+ * A list whose `run(title, work)` adds a line. `work(show, tools)` reports as it goes, and gives
+ * the last words.
+ */
 export function taskList() {
   const list = h("ul.tasks");
   list.run = async (title, work) => {
