@@ -162,3 +162,11 @@ def test_a_mix_drawn_by_a_clock_far_ahead_is_drawn_again(sqlite_service):
     first = songs_of(sqlite_service, "daily")
     sqlite_service.sql(update(mixes).values(refreshed_at=time.time() + 365 * 86_400))
     assert first != songs_of(sqlite_service, "daily") == songs_of(sqlite_service, "daily")
+
+
+def test_a_mix_of_popular_songs_keeps_the_order_that_another_process_gave_it(sqlite_service):
+    add_songs(sqlite_service, ({"id": song, "artist": song} for song in "abcde"))
+    sqlite_service.new_key(user="ana")
+    turned = songs_of(sqlite_service, "daily")[::-1]
+    sqlite_service.sql(update(mixes).values(songs=turned))
+    assert songs_of(sqlite_service, "daily") == turned

@@ -68,10 +68,11 @@ class _Choice:
         self.seed = draw.seed if self.query.seed is None else self.query.seed
         self.candidates = Candidates(draw.users, self.query, draw.scope)
         self.memory, self.unheard = memory, set[str]()
-        self.is_large = self._survey()
+        songs = self._survey()
+        self.is_large = songs >= LARGE_LIBRARY
         # A mix of nothing but unheard songs may offer again those of a draw that was never tried.
         self.discovers = self.definition.favourites == 0 and self.query.heard == "no"
-        resting = memory.passed_over() if self.discovers else memory.too_soon(large=self.is_large)
+        resting = memory.passed_over() if self.discovers else memory.too_soon(limited=songs >= DEPTH)
         self.barred = memory.skipped.union(item["id"] for item in kept)
         self.resting = self.barred | resting
         self.ranked = cache(self._ranked)
@@ -107,8 +108,8 @@ class _Choice:
             fill(others, room, "skipped")
         return _interleaved(favourites, others)
 
-    def _survey(self) -> bool:
-        """Find what the listeners like, and say whether the mix has a large library to draw on."""
+    def _survey(self) -> int:
+        """Find what the listeners like, and count the songs that the mix may draw on."""
         keys, liked = view.keys_of(self.memory.songs), set()
         for user in reversed(self.candidates.users):  # the owner last
             with browse(user, self.query.model_copy(update={"heard": "any"})) as browsing:
@@ -122,7 +123,7 @@ class _Choice:
                 offered = zip(keys, np.where(rows == NONE, NONE, codes[rows]).tolist(), strict=True)
         self.candidates.liked = liked
         self.memory.played_at = {song: played_at[code] for song, code in offered if code in played_at}
-        return bool(np.count_nonzero(allowed) >= LARGE_LIBRARY)
+        return int(np.count_nonzero(allowed))
 
     def _ranked(self, name: str) -> list[Item]:
         candidates, heard = self.candidates, self.query.heard
@@ -144,12 +145,13 @@ class _Choice:
         return self._rotated(items, in_turn=is_resting)
 
     def _rotated(self, items: list[Item], *, in_turn: bool = False) -> list[Item]:
-        """Shuffled, with songs that were offered lately further down. Few songs simply take turns."""
+        """Shuffled, with songs that were offered lately further down. A small library's simply take turns."""
         costs = np.log(np.arange(len(items)) + _TOP_PLACES)
         costs -= self.query.shuffle * np.random.default_rng(self.seed).gumbel(size=len(items))
         costs += [self.memory.fatigue.get(item["id"], 0) for item in items]
         items = [items[place] for place in costs.argsort()]
-        if in_turn or (len(items) < DEPTH and not self.discovers):
+        is_small = not self.is_large or self.definition.favourites == 1
+        if in_turn or (is_small and len(items) < DEPTH and not self.discovers):
             items.sort(key=lambda item: -self.memory.draws_ago.get(item["id"], inf))
         return items
 

@@ -65,6 +65,10 @@ def fill(mix: Mix, *, refresh: bool = False, publish: bool = True) -> Mix:
     stands = bool(row and not is_due and not row.provisional and history < 2 * row.history + HISTORY_LEAP)
     unheard = _draw(mix, edition, row.songs if row and stands else [])
 
+    if row and row.songs and mix.fallback and not is_due and set(row.songs) == set(mix.song_ids):
+        # Before the first rebuild each process settles ties its own way, yet a playlist must equal its mix.
+        mix.items.sort(key=lambda item: row.songs.index(item["id"]))
+
     changes: dict[str, Any] = {"songs": mix.song_ids, "edition": edition}
     if not stands:
         changes |= {"provisional": mix.analysing or bool(mix.fallback), "history": history}

@@ -15,10 +15,11 @@ from segue.recommend.mixes.tables import mix_draws
 
 DRAWS_KEPT = 100
 SKIP_RESTS_S = 28 * DAY_S
-# In a large library, no song is in more than this many of any run of draws.
+# Where there are songs enough, none is in more than this many of any run of draws.
 MOST_OFFERS, RUN_OF_DRAWS = 4, 14
-# An offer multiplies the song's place in the ranking by e to this power, and the power fades with each draw.
-_FATIGUE, _FATIGUE_IF_PLAYED, _FATIGUE_LEFT = 1.0, 0.3, 0.9
+# An offer that was not played multiplies the song's place in the ranking by e to this power, which then
+# fades with each draw. Few unheard songs rank well, so those tire slowly.
+_FATIGUE, _FATIGUE_IF_UNHEARD, _FATIGUE_LEFT = 1.0, 0.2, 0.9
 _OTHER_DRAWS_READ = 60
 
 
@@ -42,10 +43,10 @@ class Memory:
         """When each song was last offered; 0 is the latest draw."""
         return {song: ago for ago, draw in reversed([*enumerate(self.draws)]) for song in draw.songs}
 
-    def too_soon(self, *, large: bool) -> set[str]:
+    def too_soon(self, *, limited: bool) -> set[str]:
         offers = Counter(song for draw in self.draws[: RUN_OF_DRAWS - 1] for song in draw.songs)
         return {
-            song for song in offers if self.draws_ago[song] == 0 or (large and offers[song] >= MOST_OFFERS)
+            song for song in offers if self.draws_ago[song] == 0 or (limited and offers[song] >= MOST_OFFERS)
         }
 
     def passed_over(self) -> set[str]:
@@ -62,10 +63,11 @@ class Memory:
     def fatigue(self) -> dict[str, float]:
         fatigue: dict[str, float] = {}
         for ago, draw in enumerate(self.draws):
+            unheard = set(draw.unheard)
             for song in draw.songs:
-                played = self.played_at.get(song, 0) >= int(draw.at)
-                tiring = (_FATIGUE_IF_PLAYED if played else _FATIGUE) * _FATIGUE_LEFT**ago
-                fatigue[song] = fatigue.get(song, 0) + tiring
+                if self.played_at.get(song, 0) < int(draw.at):
+                    tiring = _FATIGUE_IF_UNHEARD if song in unheard else _FATIGUE
+                    fatigue[song] = fatigue.get(song, 0) + tiring * _FATIGUE_LEFT**ago
         return fatigue
 
 

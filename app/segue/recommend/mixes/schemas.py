@@ -35,7 +35,7 @@ READY_MADE = {
     "daily": Definition(
         name="Daily mix",
         description="Favourites, with new songs between them.",
-        query=MixQuery(shuffle=0.3),
+        query=MixQuery(shuffle=0.1),
         favourites=0.5,
         rotate=True,
     ),
