@@ -10,7 +10,8 @@ from segue.db.transactions import reading
 from segue.engine.inputs import NONE, Floats, Ints
 from segue.engine.paths import path
 from segue.library.songs.service import get_song, is_listed
-from segue.recommend.lists.service import Answer, Browsing, browse, recommend
+from segue.recommend.lists.draws import Answer, Browsing
+from segue.recommend.lists.service import browse, recommend
 from segue.recommend.mixes import view
 from segue.recommend.mixes.ordering import Item
 from segue.recommend.mixes.radio import playable_by

@@ -7,8 +7,9 @@ import numpy as np
 from segue.db.transactions import reading
 from segue.engine.inputs import Mask
 from segue.library.listeners.service import find_users
+from segue.recommend.lists.draws import Answer
 from segue.recommend.lists.schemas import ListOptions, PageOptions
-from segue.recommend.lists.service import Answer, recommend
+from segue.recommend.lists.service import recommend
 from segue.recommend.lists.serving_index import ServingIndex
 from segue.recommend.mixes.ordering import flowing, mostly_classical
 from segue.recommend.mixes.scope import Scope

@@ -8,7 +8,7 @@ from segue.db.transactions import reading
 from segue.engine.inputs import NONE, Floats, Ints, Mask
 from segue.engine.vectors import unit
 from segue.library.songs.service import find_songs
-from segue.recommend.lists.service import Browsing
+from segue.recommend.lists.draws import Browsing
 from segue.recommend.lists.serving_index import ServingIndex
 
 
