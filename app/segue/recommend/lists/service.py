@@ -78,13 +78,15 @@ def recommend(
 
 
 @contextmanager
-def browse(user: str | None, options: ListOptions) -> Iterator[Browsing]:
+def browse(
+    user: str | None, options: ListOptions, within: Callable[[ServingIndex], Mask] | None = None
+) -> Iterator[Browsing]:
     """For lists that are not rankings. Every other list waits until the block ends."""
     with reading() as db:
         listener = read_listener(db, user)
     with current.lock:
         with reading() as db:
-            browsing = Draw(db, current.level_with(db, listener), user, listener, options).browsing()
+            browsing = Draw(db, current.level_with(db, listener), user, listener, options).browsing(within)
         yield browsing
 
 

@@ -117,6 +117,11 @@ class ServingIndex:
         unknown = np.setdiff1d(remembered, self.listing.facts.keys).tolist() if remembered else []
         if keys := unknown + [key for key, deleted, _ in changes if not deleted]:
             self._update(read_songs(db, keys, self.labels))
+        if remembered:
+            # A recording is named after one of its copies, so a new copy can rename a deleted song's.
+            rows = np.flatnonzero(np.isin(self.listing.facts.keys, remembered)).astype(np.int32)
+            named = read_songs(db, self.listing.facts.keys[rows].tolist(), [])
+            self.snapshot.regroup(rows, named.facts.recordings)
         gone = self.listing.known_rows(key for key, deleted, _ in changes if deleted)
         self.snapshot.songs.available[gone] = False
         self.listing.index.rows[self.listing.facts.keys[gone]] = NONE
