@@ -17,7 +17,7 @@ from segue.recommend.lists.privacy import BY_PLAYS
 from segue.recommend.lists.schemas import ListRequest, NextOptions, PageOptions, SimilarOptions, SongList
 
 if TYPE_CHECKING:
-    from segue.recommend.lists.service import Answer
+    from segue.recommend.lists.draws import Answer
 
 router = make_router("Recommendations")
 

@@ -23,18 +23,6 @@ from segue.recommend.lists.pools import pool_for
 from segue.recommend.lists.schemas import ListOptions
 from segue.recommend.lists.serving_index import ServingIndex
 
-__all__ = [
-    "Answer",
-    "Browsing",
-    "Draw",
-    "browse",
-    "nearest_to_clip",
-    "prepare",
-    "recommend",
-    "recommend_at_once",
-    "recommend_together",
-]
-
 
 def recommend(
     user: str | None,
