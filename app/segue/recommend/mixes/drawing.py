@@ -112,9 +112,11 @@ class _Choice:
         """Find what the listeners like, and count the songs that the mix may draw on."""
         keys, liked = view.keys_of(self.memory.songs), set()
         for user in reversed(self.candidates.users):  # the owner last
-            with browse(user, self.query.model_copy(update={"heard": "any"})) as browsing:
+            with browse(
+                user, self.query.model_copy(update={"heard": "any"}), self.candidates.scope
+            ) as browsing:
                 index, codes = browsing.index, view.recordings(browsing.index)
-                allowed = view.with_copies(index, browsing.allowed) & self.candidates.scope(index)
+                allowed = browsing.allowed
                 liked.update(index.listing.facts.keys[view.liked_among(browsing, allowed)[0]].tolist())
                 played_at = dict(
                     zip(codes[browsing.liked].tolist(), browsing.played_at.tolist(), strict=True)

@@ -26,7 +26,7 @@ def find_path(
     with reading() as db:
         keys = [get_song(db, song, is_listed).key for song in (start, options.to)]
     scope = replace(playable_by(user, options), on_server=only)
-    with browse(user, options) as browsing:
+    with browse(user, options, scope) as browsing:
         index = browsing.index
         ends = view.rows_of(index, keys)
         if NONE in ends:
@@ -34,7 +34,7 @@ def find_path(
         if np.ptp(view.recordings(index)[ends]) == 0:
             raise Invalid("to: A path needs two different recordings.")
         spaces = [space for space in (view.sound(index), view.listening(index)) if space[ends].any(1).all()]
-        rows = _walk(browsing, spaces[0], ends, options, scope) if spaces else ends
+        rows = _walk(browsing, spaces[0], ends, options) if spaces else ends
         items = index.listing.cards(rows.tolist())
     fallback = None
     if not spaces:
@@ -51,14 +51,14 @@ def find_path(
     )
 
 
-def _walk(browsing: Browsing, vectors: Floats, ends: Ints, options: PathOptions, scope: Scope) -> Ints:
+def _walk(browsing: Browsing, vectors: Floats, ends: Ints, options: PathOptions) -> Ints:
     index = browsing.index
     return path(
         vectors,
         start=ends[0],
         end=ends[1],
         n=options.n,
-        allowed=browsing.allowed & scope(index),
+        allowed=browsing.allowed,
         recordings=view.recordings(index),
         artists=view.artists(index)[:, 0],
         max_per_artist=options.max_per_artist,
