@@ -54,6 +54,18 @@ def test_songs_are_merged_split_and_joined_by_a_path(service, visit):
     expect(page.locator(TITLES)).to_have_text([song["title"] for song in path])
 
 
+def test_an_artist_is_merged_into_another(service, visit):
+    for song, artist in {"s1": "Duo", "s2": "Le Duet"}.items():
+        service.add_song(song, artist=artist, title=song)
+    visitor = visit()
+    page = visitor.open("artists/Le Duet")
+    visitor.button("Merge…").click()
+    visitor.answer("Duo")
+    visitor.answer("Merge")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Duo")
+    expect(page.locator(TITLES)).to_have_text(["s1", "s2"])
+
+
 def test_a_mix_is_previewed_saved_and_edited_without_losing_what_the_api_set(service, visit):
     fill_catalogue(service)
     visitor = visit()

@@ -9,6 +9,7 @@ from tests.harness.servers import eventually
 from tests.harness.service import ok, refusal
 from tests.sources.fetching.hosts import CLIP
 from tests.sources.scrobbles.scrobbling import listen, submit
+from tests.sources.servers.kinds import Jellyfin
 from tests.sources.servers.servers import PASSWORD
 
 
@@ -125,6 +126,18 @@ def test_a_new_listener_connects_a_subsonic_server(service, visit, supysonic):
     expect(page.get_by_text("1 rating")).to_be_visible()
     expect(card.get_by_label("Password")).to_have_value("")
     service.settle()
+
+
+def test_a_jellyfin_server_is_connected(service, visit):
+    service.play("ana", "s1")
+    card = visit().open("listeners/ana/connections").locator(".card", has_text="Jellyfin server")
+    with Jellyfin() as server:
+        server.add("a")
+        for label, value in {"Server address": server.url, "User name": "ana ", "Password": PASSWORD}.items():
+            card.get_by_label(label).fill(value)
+        card.get_by_role("button", name="Connect").click()
+        expect(card).to_contain_text("Added: 1")
+        service.settle()
 
 
 def test_mixes_are_kept_in_a_playlist_folder(service, visit, music):
