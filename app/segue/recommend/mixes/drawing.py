@@ -28,7 +28,7 @@ _LIFTED_FOR_KEPT = {"heard": "any", "songs": "all", "not_played_for": None, "art
 
 
 @dataclass
-class Draw:
+class MixDraw:
     user: str
     definition: Definition
     scope: Scope
@@ -63,7 +63,7 @@ class Draw:
 class _Choice:
     """Each ranking is asked for only if those before it leave room, and only once."""
 
-    def __init__(self, draw: Draw, kept: list[Item], memory: Memory) -> None:
+    def __init__(self, draw: MixDraw, kept: list[Item], memory: Memory) -> None:
         self.definition, self.query, self.kept = draw.definition, draw.definition.query, kept
         self.seed = draw.seed if self.query.seed is None else self.query.seed
         self.candidates = Candidates(draw.users, self.query, draw.scope)

@@ -112,12 +112,12 @@ def filtered(mix: Mix, asked: dict[str, Any]) -> Mix:
 
 def _draw(mix: Mix, edition: int, kept_ids: list[str], asked: Collection[str] = ()) -> list[str]:
     """Set the mix's items, and return the ids of those that were added as unheard."""
-    from segue.recommend.mixes.drawing import Draw
+    from segue.recommend.mixes.drawing import MixDraw
     from segue.recommend.mixes.scope import scope_of
 
     seed = zlib.crc32(f"{mix.user}\n{mix.id}\n{edition}".encode())
     definition = mix.definition.model_copy(update={"query": for_listener(mix.definition.query, mix.user_key)})
-    draw = Draw(mix.user, definition, scope_of(mix), seed)
+    draw = MixDraw(mix.user, definition, scope_of(mix), seed)
     mix.items = draw.kept(kept_ids, asked)
     if len(mix.items) < mix.definition.query.n:
         memory = Memory()
