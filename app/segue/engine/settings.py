@@ -109,7 +109,7 @@ class RerankSettings(NamedTuple):
     due: float = 0.8  # of its share of the history
     new_from: float = 0.6  # newness
     new_songs_place: int = 17
-    new_songs_deeper: float = 1.5  # log-odds, beyond the first shortlist
+    new_songs_deeper: float = 2.3  # log-odds, beyond the first shortlist
     within_reach: float = 1.3  # log-odds
     close: float = 0.2  # the mean squared cosine to the history, counting the songs that it is a neighbour of
     reason_matters: float = 0.05  # log-odds
