@@ -40,7 +40,7 @@ class Lessons:
         if not by_time:
             for trial in trials.at_random(log, described, fit, rng):
                 self._discover(trial, 1)
-        cuts = trials.splits_needed(returning) if by_time else _SETTINGS.most_splits
+        cuts = trials.splits_needed(log, returning) if by_time else _SETTINGS.most_splits
         next_lists = _SETTINGS.next_lists if self.crowd else _SETTINGS.household_next_lists * cuts
         for cut, trial in enumerate(islice(trials.by_time(log, described, fit, rng), cuts)):
             importance = _SETTINGS.earlier_cut_keeps**cut

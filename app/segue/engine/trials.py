@@ -18,6 +18,7 @@ from segue.engine.settings import SETTINGS
 from segue.engine.snapshot import Snapshot
 
 _SETTINGS = SETTINGS.learning
+_MOST_PLAYS_FITTED = 10_000_000  # over all splits
 Fit = Callable[[Log], Snapshot]
 
 
@@ -38,7 +39,7 @@ def at_random(log: Log, described: Mask, fit: Fit, rng: np.random.Generator) -> 
     eligible = np.flatnonzero(lengths >= 2).astype(np.int32)
     if len(eligible) == 0:
         return
-    for _ in range(splits_needed(len(eligible)) if len(eligible) >= _SETTINGS.crowd else 1):
+    for _ in range(splits_needed(log, len(eligible)) if len(eligible) >= _SETTINGS.crowd else 1):
         listeners = rng.permutation(eligible)[: _SETTINGS.lists]
         sampled = np.zeros(len(lengths), np.bool_)
         sampled[listeners] = True
@@ -86,8 +87,10 @@ def cuts(log: Log) -> Iterator[tuple[Mask, Mask]]:
         yield (ranks >= start) & (ranks < start + size), ranks >= start
 
 
-def splits_needed(lists_each: int) -> int:
-    return min(math.ceil(_SETTINGS.lists / lists_each), _SETTINGS.most_splits)
+def splits_needed(log: Log, lists_each: int) -> int:
+    """Each split fits every signal again, so a large log can afford few."""
+    affordable = max(_MOST_PLAYS_FITTED // log.plays.nnz, 1)
+    return min(math.ceil(_SETTINGS.lists / lists_each), _SETTINGS.most_splits, int(affordable))
 
 
 def _trial(

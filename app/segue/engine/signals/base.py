@@ -53,7 +53,7 @@ class Signal:
 
     A rebuild calls `describe` once and `learn` for each set of plays; a server calls `update` for songs
     that change. A list calls `reach` once, and `candidates` and `fill` for each shortlist. `marks` is
-    scratch space, which every call leaves zero.
+    scratch space for kernels, which leave it zero.
     """
 
     name: ClassVar[str]

@@ -69,9 +69,9 @@ class Replays(Signal):
         if not len(history.songs):
             return None
         listens, count = history.listens, len(history.songs)
-        marks[history.songs] = np.arange(1, count + 1)
-        places = marks[listens.songs]
-        marks[history.songs] = 0
+        slots = np.zeros(len(marks), np.int32)
+        slots[history.songs] = np.arange(1, count + 1)
+        places = slots[listens.songs]
 
         def total(weights: np.ndarray) -> np.ndarray:
             return np.bincount(places, weights, count + 1)[1:]
