@@ -35,9 +35,12 @@ def _widened(example: Example, used: Mask) -> Floats:
     return signals
 
 
-def fit_linear(examples: Sequence[Example], start: Floats) -> Blend:
-    """Logistic regression with a level for each list, by Newton's method. It suits a few long lists."""
-    used = np.any([example.used for example in examples], axis=0)
+def fit_linear(examples: Sequence[Example], start: Floats, fixed: Mask, ridge: float) -> Blend:
+    """Logistic regression with a level for each list, by Newton's method. It suits a few long lists.
+
+    The `fixed` columns take no part, so they should start at zero.
+    """
+    used = np.any([example.used for example in examples], axis=0) & ~fixed
     lengths = np.array([len(example.played) for example in examples])
     starts = lengths.cumsum() - lengths
     signals = np.concatenate([_widened(example, used) for example in examples])
@@ -58,8 +61,8 @@ def fit_linear(examples: Sequence[Example], start: Floats) -> Blend:
             )
         means = np.add.reduceat(signals * spread[:, None].astype(np.float32), starts)
         centred = signals - np.repeat(means / np.add.reduceat(spread, starts)[:, None], lengths, axis=0)
-        gradient = (importance * (chances - played)) @ centred + _SETTINGS.ridge * (weights - start[used])
-        curvature = (centred.T * (importance * spread)) @ centred + _SETTINGS.ridge * np.eye(len(weights))
+        gradient = (importance * (chances - played)) @ centred + ridge * (weights - start[used])
+        curvature = (centred.T * (importance * spread)) @ centred + ridge * np.eye(len(weights))
         step = np.linalg.solve(curvature, gradient)
         weights -= step / max(np.abs(step).max(), 1)  # far from the optimum, a whole step can overshoot
     blend = Blend.of(start.copy())

@@ -26,7 +26,7 @@ class Lessons:
     """The examples of each recipe, and the trial that the result is scored on."""
 
     def __init__(self, log: Log, described: Mask, fit: Fit, rng: np.random.Generator) -> None:
-        self.rng, self.crowd = rng, len(log.keys) >= _SETTINGS.crowd
+        self.rng, self.crowd, self.alone = rng, len(log.keys) >= _SETTINGS.crowd, len(log.keys) == 1
         # Each example comes with whether it is of the plays that are scored.
         self.discover: list[tuple[bool, Example]] = []
         self.again: list[tuple[bool, Example]] = []
@@ -88,9 +88,13 @@ class Lessons:
             start, fixed = DISCOVER.weights(weights.crowd), DISCOVER.mask(weights.never_learned)
             blends[DISCOVER.name] = fit_network(discover, start, fixed, self.rng)
         elif discover and not self.crowd:
-            blends[DISCOVER.name] = fit_linear(discover, DISCOVER.weights())
+            unused = (DISCOVER.taste_columns | DISCOVER.mask(weights.unused_alone)) & self.alone
+            start = DISCOVER.weights() * ~unused
+            blends[DISCOVER.name] = fit_linear(discover, start, unused, SETTINGS.fitting.discover_ridge)
         if again:
-            blends[AGAIN.name] = fit_linear(again, AGAIN.weights())
+            blends[AGAIN.name] = fit_linear(
+                again, AGAIN.weights(), AGAIN.mask(()), SETTINGS.fitting.again_ridge
+            )
         if with_scored and len(self.next) >= _SETTINGS.least_next_lists:
             blends[NEXT.name] = fit_network(self.next, NEXT.weights(weights.next), NEXT.mask(()), self.rng)
         return blends

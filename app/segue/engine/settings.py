@@ -150,7 +150,9 @@ class FittingSettings(NamedTuple):
     linear_decay: float = 0.2
     evenness: float = 0.75
     typical_hit: float = 0.3  # the score of a typical played song
-    ridge: float = 0.15  # of a linear blend, against lists that each count 1
+    # Of the linear blends, against lists that each count 1.
+    discover_ridge: float = 0.03
+    again_ridge: float = 0.15
     full_list: int = 50  # a list with fewer played songs counts for less
     newton_steps: int = 5
 
@@ -177,6 +179,8 @@ class WeightSettings(NamedTuple):
         album_week=0,
     )
     next: Weights = _weights(regression=1, cosine=0.5, sound_neighbours=0.2, sound_taste=0.5, newness=0)
+    # These, and the columns of taste, need other listeners. With only one they are noise.
+    unused_alone: tuple[str, ...] = ("artist_listeners", "album_listeners", "promise")
     # A learned weight for these fits the few thinned songs, and ranks other new ones worse.
     never_learned: tuple[str, ...] = ("sound_neighbours",)
     # Similarity is about the song, not about what its listeners would play next, so it is not learned.
