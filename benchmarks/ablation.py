@@ -1,6 +1,6 @@
-"""What each signal adds: `python -m benchmarks.ablation DATA [COLUMN...]`.
+"""What each signal adds: `python -m benchmarks.ablation DATA [SET...]`.
 
-Each row builds again with some columns held at zero, and their signals proposing no candidates. All that is
+Each row builds again without some signals, which then propose no candidates either. All that is
 held out comes from the training plays, or from the first 80% of a listener's.
 """
 
