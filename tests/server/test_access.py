@@ -29,10 +29,12 @@ OPEN_TO_LISTENERS |= {"/1/feedback/recording-feedback", "/1/playlist/{playlist}"
 OPEN_TO_LISTENERS |= {"/artists/{artist}/radio", "/albums/{album}/radio", "/recommendations/batch"}
 OPEN_TO_LISTENERS |= {"/api/similar_tracks", "/api/similar_artists", "/api/find_path"}
 OPEN_TO_LISTENERS |= {"/jobs", "/jobs/{job}", "/jobs/{job}/retry", "/keys/current"}
+OPEN_TO_LISTENERS |= {"/playable", "/songs/{song}/cover", "/albums/{album}/cover", "/artists/{artist}/cover"}
 
 
 # These take a body, but change nothing.
 ONLY_READ = {"/classify", "/recommendations", "/recommendations/batch", "/users/{user}/mixes/preview"}
+ONLY_READ |= {"/playable"}
 
 
 def call(client, method, route, user="owner"):

@@ -13,6 +13,7 @@ from segue.jobs.tables import workers
 from segue.library.songs.vectors import genre_space
 from segue.recommend.profiles.storing import Source, store_profiles
 from segue.recommend.profiles.tables import profiles
+from tests.harness.servers import eventually
 from tests.harness.service import ok, refusal
 
 LABELS = read_model_info().labels
@@ -126,12 +127,19 @@ def test_many_listeners_are_shared_out_in_chunks(stocked):
 def test_chunks_cut_for_a_gpu_are_larger_and_a_cpu_can_take_them(sqlite_service):
     sqlite_service.add_song("s0", genres={LABELS[0]: 1})
     add_listeners(sqlite_service, 3000)
-    absent = {"name": "absent", "slots": {"gpu": 1}, "device": "cuda", "seen_at": time.time() + 300}
-    sqlite_service.sql(insert(workers).values(absent))
+    leaving = {"name": "leaving", "slots": {"gpu": 1}, "device": "cuda", "seen_at": time.time()}
+    sqlite_service.sql(insert(workers).values(leaving))
+
+    def cut_for_it():
+        sqlite_service.sql(update(workers).where(workers.c.name == "leaving").values(seen_at=time.time()))
+        return sqlite_service.items("/jobs", kind="profile-gpu-chunk")
+
     try:
-        assert rebuild(sqlite_service, method="umda") == 3000
+        started = sqlite_service.post("/rebuilds", json={"method": "umda"})
+        eventually(cut_for_it)
     finally:
-        sqlite_service.sql(delete(workers).where(workers.c.name == "absent"))
+        sqlite_service.sql(delete(workers).where(workers.c.name == "leaving"))
+    assert sqlite_service.finish(started)["result"]["profiles"]["profiles"] == 3000
     assert len(sqlite_service.items("/jobs", kind="profile-gpu-chunk", state="succeeded")) == 1
     assert sqlite_service.sql(select(func.count(profiles.c.weights))) == [(250,)]
 
