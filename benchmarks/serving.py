@@ -25,6 +25,7 @@ from tests.harness.servers import eventually, free_port
 SERVER_CORE, CLIENT_CORE = sorted(os.sched_getaffinity(0))[:2]
 CONNECTIONS = 8
 LONG_HISTORY = 20_000
+IN_A_SITTING = 500
 # Each line of the file is a path, then for a POST a tab and the body.
 SCRIPT = """
 local requests, sent = {}, 0
@@ -95,15 +96,18 @@ def fill(service, data):
 
 
 def other_requests(users, songs):
-    """By name, requests that must stay within ten times the default's latency."""
-    options = [f"strategy={name}" for name in ("popular", "content", "eda-umda", "eda-permutation")]
+    """By name, requests that must stay within five times the default's latency."""
+    strategies = "popular", "trending", "newest", "content", "eda-umda", "eda-permutation"
+    options = [f"strategy={name}" for name in strategies]
     options += ["genre=jazz", "songs=new", "not_tag=explicit", "heard=only", "shuffle=0.5", "format=m3u8"]
     kinds = {f"`{text}`": [f"/users/{user}/recommendations?{text}" for user in users] for text in options}
     for by in ("both", "listeners", "sound"):
         kinds[f"similar, `by={by}`"] = [f"/songs/{song}/similar?by={by}" for song in songs]
-    for name, size in (("seeds", 5), ("candidates", 100)):
+    kinds["radio"] = [f"/songs/{song}/radio" for song in songs]
+    kinds["the next song"] = [f"/users/{user}/next" for user in users[-IN_A_SITTING:]]
+    for name, size in (("seeds", 5), ("session", 5), ("candidates", 100)):
         bodies = ({"user": user, name: random.sample(songs, size)} for user in users[:2000])
-        kinds[f"{size} {name}"] = [f"/recommendations\t{json.dumps(body)}" for body in bodies]
+        kinds[f"`{name}` of {size}"] = [f"/recommendations\t{json.dumps(body)}" for body in bodies]
     return kinds | {f"a listener with {LONG_HISTORY:,} songs": ["/users/collector/recommendations"]}
 
 
@@ -139,6 +143,8 @@ def measure(service, peer_load, users, songs, seconds):
 
     for start in range(0, LONG_HISTORY, 10_000):
         service.play("collector", *songs[start : start + 10_000])
+    for user in users[:10_000][-IN_A_SITTING:]:
+        service.play(user, *random.sample(songs, 5))
     print("| request, one at a time | median | times the default | errors |\n" + "|---" * 4 + "|")
     default_ms = None
     for name, lines in ({"the default": defaults} | other_requests(users[:10_000], songs)).items():

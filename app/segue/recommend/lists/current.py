@@ -78,7 +78,8 @@ class Current:
                 raise
             if (newer := db.scalar(select(state.c.snapshot))) != name:
                 return self._switch(db, newer)
-            log.exception("The snapshot %s cannot be read. If this goes on, check the storage.", name)
+            advice = "That is expected after an upgrade. If it outlasts a rebuild, check the storage."
+            log.warning("The snapshot %s cannot be read (%r). %s", name, error, advice)
             self._failed = name, time.monotonic()
             # It was lost, or is of another version. Only once, or a misplaced storage would rebuild for ever.
             if not self._rebuild_asked and not isinstance(error, Unavailable):
