@@ -6,9 +6,16 @@ from urllib.parse import urljoin
 import httpx
 import schemathesis
 
+placements_named = set()
+
 
 @schemathesis.hook
 def before_call(context, case, kwargs):
+    # Replacing a placement waits for every server, which hundreds of times over would take minutes.
+    if (case.operation.method.upper(), case.operation.path) == ("PUT", "/placements/{name}"):
+        if (name := str(case.path_parameters.get("name"))) in placements_named:
+            name = case.path_parameters["name"] = f"placement-{len(placements_named)}"
+        placements_named.add(name)
     if case.operation.method.upper() == "PUT" and "/connections/" in case.operation.path:
         kind = case.operation.path.rpartition("/")[2]
         if kind != "playlists":
