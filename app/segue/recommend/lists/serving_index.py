@@ -59,6 +59,8 @@ class ServingIndex:
 
     def __post_init__(self) -> None:
         self._new_plays = NewPlays(self.last_listen)
+        self._trending: NDArray[np.float32] | None = None
+        self._trending_as_of: tuple[int, int] | None = None
         self._find_history_rows()
 
     @classmethod
@@ -143,11 +145,17 @@ class ServingIndex:
             # In days. Songs of one date come in the order in which they were added, the latest first.
             added = facts.added / DAY_S
             return np.where(facts.released > 0, facts.released - _EPOCH + added * 1e-6, added)
-        if strategy == "trending":
-            self._new_plays.catch_up(db)
-            rows = self.history_rows.take(self._new_plays.song_keys, mode="clip")
-            return trending_scores(self.snapshot, rows[rows != NONE], self._new_plays.at[rows != NONE])
-        return None
+        return self._trending_scores(db) if strategy == "trending" else None
+
+    def _trending_scores(self, db: Connection) -> NDArray[np.float32] | None:
+        """They are the same for everyone, until a play or a song changes them."""
+        plays = self._new_plays
+        plays.catch_up(db)
+        if self._trending_as_of != (as_of := (plays.last_key, self.revision)):
+            rows = self.history_rows.take(plays.song_keys, mode="clip")
+            self._trending = trending_scores(self.snapshot, rows[rows != NONE], plays.at[rows != NONE])
+            self._trending_as_of = as_of
+        return self._trending
 
     def _update(self, changed: Songs) -> None:
         known = self.listing.size
