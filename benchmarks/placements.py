@@ -4,17 +4,15 @@ DATA holds songs.parquet and plays.tsv. Needs `wrk`. The figures are the API pro
 PostgreSQL where it is used, as medians over rounds that take turns.
 """
 
-import argparse
 import json
 import statistics
 from collections import defaultdict
-from pathlib import Path
 
 import psutil
 from more_itertools import sliced
 
 from benchmarks.serving import fill, load
-from benchmarks.stacks import STACKS, running
+from benchmarks.stacks import data_parser, running
 from tests.harness.service import ok
 
 BATCH = 1000
@@ -54,9 +52,7 @@ def requests_for(users):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--stack", choices=STACKS, default="sqlite")
+    parser = data_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     with running(arguments.stack) as service:

@@ -3,12 +3,10 @@
 DATA holds songs.parquet and plays.tsv. The rebuild is a real service's; implicit's fit runs after it.
 """
 
-import argparse
 import os
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -18,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.peer import read_plays
 from benchmarks.serving import CONNECTIONS, fill, load
-from benchmarks.stacks import STACKS, running
+from benchmarks.stacks import data_parser, running
 from segue.engine import sound
 from segue.engine.inputs import Vectors
 from segue.engine.nearest import nearest
@@ -79,9 +77,7 @@ def reads_during(service, users, start_job):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--stack", choices=STACKS, default="sqlite")
+    parser = data_parser(__doc__)
     parser.add_argument("--reads", action="store_true", help="also time lists during a rebuild and an import")
     arguments = parser.parse_args()
     data = arguments.data

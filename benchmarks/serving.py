@@ -3,7 +3,6 @@
 DATA holds songs.parquet and plays.tsv. Needs `wrk`, which runs on another core, as PostgreSQL does.
 """
 
-import argparse
 import json
 import os
 import random
@@ -19,7 +18,7 @@ import httpx
 import polars as pl
 import psutil
 
-from benchmarks.stacks import STACKS, running
+from benchmarks.stacks import data_parser, running
 from tests.harness.servers import eventually, free_port
 
 SERVER_CORE, CLIENT_CORE = sorted(os.sched_getaffinity(0))[:2]
@@ -156,9 +155,7 @@ def measure(service, peer_load, users, songs, seconds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--stack", choices=STACKS, default="sqlite")
+    parser = data_parser(__doc__)
     parser.add_argument("--seconds", type=int, default=5)
     arguments = parser.parse_args()
     data, seconds = arguments.data, arguments.seconds

@@ -1,12 +1,22 @@
 """Real services for benchmarks to measure."""
 
+import argparse
 import tempfile
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from tests.harness.servers import Postgres, Redis
 from tests.harness.service import Service
 
 STACKS = ("sqlite", "postgresql")
+
+
+def data_parser(description):
+    """For a benchmark that loads a folder of data into one stack."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--stack", choices=STACKS, default="sqlite")
+    return parser
 
 
 @contextmanager

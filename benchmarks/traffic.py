@@ -3,20 +3,18 @@
 DATA is as for `benchmarks.serving`. Each row is set beside lists alone, from the same run.
 """
 
-import argparse
 import io
 import random
 import threading
 import time
 from contextlib import contextmanager
-from pathlib import Path
 
 import polars as pl
 import psutil
 from sqlalchemy import select
 
 from benchmarks.serving import CLIENT_CORE, SERVER_CORE, fill, load, pin
-from benchmarks.stacks import STACKS, running
+from benchmarks.stacks import data_parser, running
 from segue.db.tables import songs
 from tests.harness.service import ok
 
@@ -117,9 +115,7 @@ def measure_imports(service, server, table, user):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--stack", choices=STACKS, default="sqlite")
+    parser = data_parser(__doc__)
     parser.add_argument("--seconds", type=int, default=5)
     arguments = parser.parse_args()
     random.seed(0)
