@@ -63,10 +63,12 @@ def test_a_byte_now_and_then_does_not_keep_it_open(impatient_server, start):
 def test_more_stalled_connections_than_files_leave_the_service_answering(sqlite_service, start):
     [server] = sqlite_service.processes_of("segue.server")
     limits = resource.prlimit(server.pid, resource.RLIMIT_NOFILE)
+    # Half are its own, and what it has open depends on what earlier tests asked of it.
+    files = 2 * (server.num_fds() + 50)
     with ExitStack() as held:
-        resource.prlimit(server.pid, resource.RLIMIT_NOFILE, (400, limits[1]))
+        resource.prlimit(server.pid, resource.RLIMIT_NOFILE, (files, limits[1]))
         held.callback(resource.prlimit, server.pid, resource.RLIMIT_NOFILE, limits)
-        for _ in range(450):
+        for _ in range(files + 50):
             connection = held.enter_context(socket.create_connection(("127.0.0.1", sqlite_service.port)))
             connection.sendall(STARTS[start])
         with sqlite_service.client() as newcomer:

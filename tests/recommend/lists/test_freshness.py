@@ -196,3 +196,13 @@ def test_every_process_agrees_and_a_broken_rebuild_leaves_the_old_snapshot(new_s
     assert "cannot be read" in service.log
     service.settle()
     assert [path.name for path in snapshots.iterdir()] == [service.json("/status")["snapshot"]["name"]]
+
+
+def test_a_replaced_snapshot_gives_back_its_files_and_memory(sqlite_service):
+    [server] = sqlite_service.processes_of("segue.server")
+    for song in "abc":
+        sqlite_service.play("ana", song)
+        sqlite_service.rebuild()
+        sqlite_service.json("/users/ana/recommendations")
+        mapped = {part.path.rpartition("/")[0] for part in server.memory_maps() if "/snapshots/" in part.path}
+        assert len(mapped) == 1

@@ -1,6 +1,7 @@
 """What a signal is, and what it is given."""
 
 import json
+import weakref
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
@@ -66,7 +67,11 @@ class Signal:
     per_song: ClassVar[Mapping[str, int]] = {}  # the arrays with a row for each song, and a blank row's value
 
     def __init__(self, peers: "Signals") -> None:
-        self.peers = peers
+        self.join(peers)
+
+    def join(self, peers: "Signals") -> None:
+        """Weakly: a cycle would keep a replaced snapshot's memory and files until the collector came by."""
+        self.peers: Signals = weakref.proxy(peers)
 
     def describe(self, catalogue: Catalogue) -> None:
         """Make the arrays that depend on the songs alone."""
@@ -134,5 +139,5 @@ class Signals(dict[type[Signal], Signal]):
         forked = Signals(())
         for kind, signal in self.items():
             forked[kind] = copy(signal)
-            forked[kind].peers = forked
+            forked[kind].join(forked)
         return forked
