@@ -1,37 +1,55 @@
 """What differs between SQLite and PostgreSQL in connecting, locking and writing many rows."""
 
+import re
 import sqlite3
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import lru_cache, wraps
-from typing import Any, TypeVar
+from functools import lru_cache
+from itertools import chain
+from typing import Any
 
+import orjson
+from more_itertools import sliced
 from sqlalchemy import (
     ARRAY,
     URL,
     ColumnElement,
     Connection,
+    Dialect,
     Engine,
     FromClause,
+    Integer,
+    LargeBinary,
     Table,
+    TypeDecorator,
     any_,
     bindparam,
     create_engine,
     event,
     func,
+    literal_column,
+    null,
     select,
 )
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import OperationalError
 
+from segue.db.driver import Prepared, run_sql
 from segue.db.tables import Json
 
 WRITE_WAIT_S = 30
 
 WAL_LIMIT = 64 * 1024 * 1024
+# A page that several commits change is copied from the log once. SQLite's default is after 1,000 pages.
+CHECKPOINT_PAGES = 14_000
+# SQLite takes half as long over each row when one statement has many.
+ROWS_PER_STATEMENT = 50
 # PostgreSQL's advisory locks.
 TURN, NAMES = 0x5E60E, 0x5E60F
 MOMENT_MS = 50
+# A writer that waits for SQLite's lock tries for it at least this often.
+POLL_MS = 3
 
-Statement = TypeVar("Statement")
 Columns = Mapping[str, Sequence[Any]]
 Update = Collection[str] | Callable[[Any], Mapping[str, Any]]
 
@@ -40,6 +58,8 @@ def connect(url: URL) -> Engine:
     """An engine in autocommit: a read holds nothing open, and `begin_writing` starts each transaction."""
     # Parameters stay out of error messages, and so out of logs.
     options = {"isolation_level": "AUTOCOMMIT", "hide_parameters": True, "pool_timeout": WRITE_WAIT_S}
+    # The connection that was used last has the pages in its cache.
+    options["pool_use_lifo"] = True
     if url.get_backend_name() == "sqlite":
         engine = create_engine(url, connect_args={"timeout": WRITE_WAIT_S}, max_overflow=-1, **options)
         event.listen(engine, "connect", _configure_sqlite)
@@ -47,7 +67,6 @@ def connect(url: URL) -> Engine:
     engine = create_engine(
         url.set(drivername="postgresql+psycopg"),
         connect_args={"connect_timeout": 3, "tcp_user_timeout": 10_000},
-        pool_use_lifo=True,
         **options,
     )
     event.listen(engine, "connect", _configure_postgresql)
@@ -57,7 +76,7 @@ def connect(url: URL) -> Engine:
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.executescript(
         f"PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA journal_size_limit={WAL_LIMIT};"
-        " PRAGMA cache_size=-32768; PRAGMA secure_delete=ON"
+        f" PRAGMA wal_autocheckpoint={CHECKPOINT_PAGES}; PRAGMA cache_size=-32768; PRAGMA secure_delete=ON"
     )
 
 
@@ -76,25 +95,31 @@ def is_sqlite(db: Connection) -> bool:
 def begin_writing(db: Connection, *, with_turn: bool = True) -> None:
     """`segue.db.locks` explains the turn."""
     if is_sqlite(db):
-        db.exec_driver_sql("BEGIN IMMEDIATE")
+        _begin_on_sqlite(db)
         return
     db.execution_options(has_turn=with_turn)
-    lock = f"SELECT pg_advisory_xact_lock({TURN})" if with_turn else f"SET LOCAL lock_timeout = {MOMENT_MS}"
+    # A listener's statements all go by key, and planning one anew takes longer than running it.
+    by_key = f"SET LOCAL lock_timeout = {MOMENT_MS}; SET LOCAL plan_cache_mode = force_generic_plan"
+    setup = f"SELECT pg_advisory_xact_lock({TURN})" if with_turn else by_key
     # While a table grows fast, PostgreSQL would go on scanning it as if it were still small.
-    db.exec_driver_sql(f"BEGIN; SET LOCAL enable_seqscan = off; {lock}")
+    db.exec_driver_sql(f"BEGIN; SET LOCAL enable_seqscan = off; {setup}")
 
 
-def prepared(build: Callable[[Connection], Statement]) -> Callable[[Connection], Statement]:
-    """Build a statement once for each kind of database, as that takes longer than running a small one."""
-    built: dict[str, Statement] = {}
-
-    @wraps(build)
-    def statement(db: Connection) -> Statement:
-        if db.dialect.name not in built:
-            built[db.dialect.name] = build(db)
-        return built[db.dialect.name]
-
-    return statement
+def _begin_on_sqlite(db: Connection) -> None:
+    """SQLite's own waiting slows to ten tries a second, which would miss a job's rests between its chunks."""
+    deadline = time.monotonic() + WRITE_WAIT_S
+    run_sql(db, f"PRAGMA busy_timeout={POLL_MS}")
+    try:
+        while True:
+            try:
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+                return
+            except OperationalError as error:
+                is_busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+                if not is_busy or time.monotonic() > deadline:
+                    raise
+    finally:
+        run_sql(db, f"PRAGMA busy_timeout={WRITE_WAIT_S * 1000}")
 
 
 def among(db: Connection, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
@@ -103,7 +128,7 @@ def among(db: Connection, column: ColumnElement[Any], values: Collection[Any]) -
 
 
 def among_given(db: Connection, column: ColumnElement[Any], name: str = "values") -> ColumnElement[bool]:
-    """The same for a `prepared` statement, which is given the list as this parameter."""
+    """The same for a `Prepared` statement, which is given the list as this parameter."""
     return _among(db, column, name, ())
 
 
@@ -124,7 +149,7 @@ def rows_of(db: Connection, table: Table, columns: Columns) -> FromClause:
 
 
 def rows_given(db: Connection, table: Table, *names: str) -> FromClause:
-    """The same for a `prepared` statement, which is given `as_rows` as its parameters."""
+    """The same for a `Prepared` statement, which is given `as_rows` as its parameters."""
     return _rows(db, table, names, lambda name, kind: bindparam(name, type_=kind))
 
 
@@ -159,16 +184,19 @@ def upsert(
     """
     if not (size := len(next(iter(columns.values())))):
         return 0
-    shape = table, tuple(columns), update if callable(update) else tuple(update)
-    if not is_sqlite(db):
-        return db.execute(_postgresql_upsert(*shape), as_rows(db, columns)).rowcount
-    # Tuples straight to the driver: SQLAlchemy's own work for each row costs more than SQLite's.
-    compiled = _sqlite_upsert(*shape)
-    parameters = (
-        _bound(db, table, name, columns[name]) if name in columns else [compiled.binds[name].value] * size
-        for name in compiled.positiontup
+    # Most of a song's or a listen's columns are empty in every row, and a null is slow to pass.
+    empty = tuple(
+        name for name, values in columns.items() if values[0] is None and values.count(None) == size
     )
-    return db.exec_driver_sql(compiled.string, list(zip(*parameters, strict=True))).rowcount
+    given = {name: values for name, values in columns.items() if name not in empty}
+    shape = table, tuple(given), empty, update if callable(update) else tuple(update)
+    if not is_sqlite(db):
+        return _postgresql_upsert(*shape).count(db, **as_rows(db, given))
+    names, statements = _sqlite_upsert(*shape)
+    rows = list(zip(*(_bound(db, table, name, given[name]) for name in names), strict=True))
+    whole = size - size % ROWS_PER_STATEMENT
+    groups = (*sliced(rows[:whole], ROWS_PER_STATEMENT), *sliced(rows[whole:], 1))
+    return sum(run_sql(db, statements[len(group)], list(chain(*group))).rowcount for group in groups)
 
 
 def upsert_row(db: Connection, table: Table, row: Mapping[str, Any], *, update: Collection[str] = ()) -> int:
@@ -177,21 +205,32 @@ def upsert_row(db: Connection, table: Table, row: Mapping[str, Any], *, update: 
 
 def _bound(db: Connection, table: Table, name: str, values: Sequence[Any]) -> Sequence[Any]:
     process = table.c[name].type.bind_processor(db.dialect)
-    return [process(value) for value in values] if process else values
+    return list(map(process, values)) if process else values
 
 
 # Both are kept, as making the statement takes longer than writing a few rows.
 @lru_cache(maxsize=256)
-def _sqlite_upsert(table: Table, names: tuple[str, ...], update: Update) -> Any:
-    insert = sqlite.insert(table).values({name: bindparam(name) for name in names})
-    return _on_conflict(insert, update).compile(dialect=sqlite.dialect())
+def _sqlite_upsert(
+    table: Table, names: tuple[str, ...], empty: tuple[str, ...], update: Update
+) -> tuple[list[str], dict[int, str]]:
+    """The order of a row's values, and the statement for one row and for many."""
+    row: dict[str, Any] = dict.fromkeys(names, literal_column("?")) | dict.fromkeys(empty, null())
+    insert = _on_conflict(sqlite.insert(table).values(row).inline(), update)
+    one = str(insert.compile(dialect=sqlite.dialect(), compile_kwargs={"literal_binds": True}))
+    many = re.sub(
+        r"(?<=VALUES )\(.*?\)", lambda found: ", ".join([found[0]] * ROWS_PER_STATEMENT), one, count=1
+    )
+    return [name for name in table.c.keys() if name in names], {1: one, ROWS_PER_STATEMENT: many}  # noqa: SIM118
 
 
 @lru_cache(maxsize=256)
-def _postgresql_upsert(table: Table, names: tuple[str, ...], update: Update) -> Any:
+def _postgresql_upsert(
+    table: Table, names: tuple[str, ...], empty: tuple[str, ...], update: Update
+) -> Prepared:
     arrays = (bindparam(f"{name}_list", type_=_array_of(table.c[name])) for name in names)
-    insert = postgresql.insert(table).from_select(names, select(_unnest(names, arrays)))
-    return _on_conflict(insert, update).execution_options(preserve_rowcount=True)
+    rows = select(_unnest(names, arrays), *(null().label(name) for name in empty))
+    insert = postgresql.insert(table).from_select((*names, *empty), rows)
+    return Prepared(lambda _: _on_conflict(insert, update))
 
 
 def _on_conflict(insert: Any, update: Update) -> Any:
@@ -203,8 +242,33 @@ def _on_conflict(insert: Any, update: Update) -> Any:
     return insert.on_conflict_do_update(index_elements=insert.table.primary_key, set_=changes)
 
 
-def _array_of(column: ColumnElement[Any]) -> ARRAY[Any]:
-    return ARRAY(column.type, dimensions=1)
+class _Array(TypeDecorator[Any]):
+    """psycopg spells out a list item by item. But for its brackets, most JSON is an array's text already."""
+
+    impl = ARRAY
+    cache_ok = True
+
+    def __init__(self, item_type: Any) -> None:
+        super().__init__(item_type, dimensions=1)
+        self.item_type = item_type
+
+    def bind_processor(self, dialect: Dialect) -> Callable[[Any], Any]:
+        convert = self.item_type.dialect_impl(dialect).bind_processor(dialect)
+        # What PostgreSQL would read otherwise: a fraction among integers, or an escaped control character.
+        unlike = re.compile(rb"\." if isinstance(self.item_type, Integer) else rb'\\[^"\\]')
+
+        def spelled(values: Any) -> Any:
+            values = list(map(convert, values)) if convert else values
+            if isinstance(self.item_type, LargeBinary):
+                return values
+            text = orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)
+            return values if unlike.search(text) else f"{{{text[1:-1].decode()}}}"
+
+        return spelled
+
+
+def _array_of(column: ColumnElement[Any]) -> _Array:
+    return _Array(column.type)
 
 
 def _unnest(names: Iterable[str], arrays: Iterable[ColumnElement[Any]]) -> FromClause:

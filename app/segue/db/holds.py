@@ -4,6 +4,7 @@ does, or is refused."""
 from sqlalchemy import BigInteger, Column, Connection, Table, Text, func, insert, select
 
 from segue.core.errors import Unavailable
+from segue.db.driver import Prepared
 from segue.db.locks import is_shared
 from segue.db.tables import metadata, policy
 
@@ -20,6 +21,9 @@ write_hold = Table(
 first_free_job = select(func.coalesce(func.max(write_hold.c.job), 0)).scalar_subquery()
 
 
+_holds = Prepared(lambda _: select(write_hold))
+
+
 class WritesHeld(Unavailable):
     pass
 
@@ -32,7 +36,6 @@ def hold_writes(db: Connection, job: int, reason: str) -> None:
 
 
 def refuse_if_held(db: Connection, *, job: int | None = None) -> None:
-    # As text, since every write runs it.
-    hold = db.exec_driver_sql("SELECT job, reason FROM write_hold").first()
-    if hold and (job is None or job < hold.job):
-        raise WritesHeld(f"{hold.reason} (job {hold.job}). Try again once it has ended.")
+    for holder, reason in _holds(db):
+        if job is None or job < holder:
+            raise WritesHeld(f"{reason} (job {holder}). Try again once it has ended.")

@@ -8,11 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, Table, Text, cast, func, select
 
-from segue.db.dialect import is_sqlite
+from segue.db.dialect import is_sqlite, upsert
 
 Integers = NDArray[np.int64]
-
-ROWS_PER_STATEMENT = 250
 
 
 def announce_growth(db: Connection, table: Table) -> None:
@@ -28,22 +26,14 @@ def read_integers(db: Connection, query: Select[*tuple[Any, ...]]) -> list[Integ
 
 
 def insert_integers(db: Connection, table: Table, columns: Mapping[str, Integers]) -> None:
-    """Rows that are known to be new, about three times as fast as `upsert`."""
-    rows, target = np.column_stack(list(columns.values())), f"{table.name} ({', '.join(columns)})"
-    if not len(rows):
-        return
+    """Rows that are known to be new, which PostgreSQL copies in far faster than it inserts them."""
     if is_sqlite(db):
-        whole = len(rows) - len(rows) % ROWS_PER_STATEMENT
-        for part, size in ((rows[:whole], ROWS_PER_STATEMENT), (rows[whole:], 1)):
-            if len(part):
-                values = ",".join([f"({','.join('?' * len(columns))})"] * size)
-                parameters = list(map(tuple, part.reshape(-1, size * len(columns)).tolist()))
-                db.exec_driver_sql(f"INSERT INTO {target} VALUES {values}", parameters)
+        upsert(db, table, {name: values.tolist() for name, values in columns.items()})
     else:
         import polars as pl  # Slow to import, and servers only read.
 
         text = io.BytesIO()
         pl.DataFrame(dict(columns)).write_csv(text, separator="\t", include_header=False)
         cursor: Any = db.connection.cursor()
-        with cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        with cursor, cursor.copy(f"COPY {table.name} ({', '.join(columns)}) FROM STDIN") as copy:
             copy.write(text.getbuffer())

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from segue.core.errors import Conflict
 from segue.core.settings import get_settings
-from segue.db.dialect import is_sqlite
+from segue.db.dialect import POLL_MS, is_sqlite
 from segue.db.holds import first_free_job
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
@@ -54,11 +54,12 @@ class Job:
         self.done: int = row.done
         self.total: int | None = row.total
         self._attempt: int = row.attempt
-        self._saved_at = time.monotonic()
+        self._saved_at = self._rest_until = time.monotonic()
 
     @contextmanager
     def chunk(self) -> Iterator[Connection]:
-        """A write transaction that commits only while this worker still holds the job. Aim for 30 ms."""
+        """A write transaction that commits only while this worker still holds the job. Keep it to 100 ms."""
+        time.sleep(max(self._rest_until - time.monotonic(), 0))
         if stopping.is_set():
             raise Later
         with writing() as db:
@@ -70,11 +71,11 @@ class Job:
             if self.checkpoint != row.checkpoint:
                 progress |= {"crashes": 0, "error": None}
             db.execute(update(jobs).where(jobs.c.id == self.id), progress)
-            polled = is_sqlite(db)
+            held_s, polled = time.monotonic() - started, is_sqlite(db)
         self._saved_at = time.monotonic()
         if polled:
             # SQLite's other writers poll for the lock, and would never find it free.
-            time.sleep(min((self._saved_at - started) / 4, 0.1))
+            self._rest_until = self._saved_at + min(held_s / 4, 2 * POLL_MS / 1000)
 
     def progress(self, done: int, total: int | None = None) -> None:
         """Report progress that needs no transaction, and stop here if cancelled. Cheap to call often."""

@@ -7,7 +7,7 @@ from segue.core.values import SKIP_UNDER_MS
 from segue.formats.histories.fields import ListenError
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ParsedListen:
     """All that is kept of a record: addresses, devices and account names never get this far."""
 
@@ -33,9 +33,18 @@ class ParsedListen:
         return self.ms_played is not None and self.ms_played < SKIP_UNDER_MS
 
     def by(self, user: str) -> Listen:
-        fields = vars(self).copy()
-        del fields["reported_at"]
-        return Listen(user, **fields)
+        return Listen(
+            user,
+            self.source,
+            artist=self.artist,
+            title=self.title,
+            album=self.album,
+            mbid=self.mbid,
+            at=self.at,
+            ms_played=self.ms_played,
+            duration_s=self.duration_s,
+            skipped=self.skipped,
+        )
 
 
 class Private:

@@ -38,7 +38,7 @@ Parser = Callable[[dict[str, Any]], Outcome]
 Outcomes = Iterator[tuple[int, Outcome]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Entry:
     """What became of one record."""
 

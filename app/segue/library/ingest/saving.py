@@ -2,9 +2,10 @@
 
 import time
 import uuid
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, delete, select, update
@@ -152,7 +153,10 @@ def _write(db: Connection, changed: list[dict[str, Any]]) -> None:
         ([song for song in changed if "key" in song], ("key", "id")),
         ([song for song in changed if "key" not in song], ("id",)),
     ):
-        columns = {name: [song[name] for song in rows] for name in (*identity, *WRITTEN)}
+        names = *identity, *WRITTEN
+        columns: dict[str, Sequence[Any]] = dict(
+            zip(names, zip(*map(itemgetter(*names), rows), strict=True), strict=False)
+        )
         columns |= {
             "revision": [revision] * len(rows),
             "recording": [own_recording(song["id"]) for song in rows],

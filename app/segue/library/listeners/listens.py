@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, select
@@ -10,7 +11,7 @@ from sqlalchemy import Connection, delete, func, select
 from segue.core.errors import NotFound
 from segue.core.listen import Listen
 from segue.core.values import SKIP_UNDER_MS
-from segue.db.dialect import among, upsert
+from segue.db.dialect import Columns, among, upsert
 from segue.db.locks import hold_names_still
 from segue.db.tables import listens
 from segue.jobs.service import enqueue
@@ -22,6 +23,8 @@ from segue.library.songs.service import ensure_songs, song_durations
 
 # Players report a little less than the length of a song that they played to its end.
 ENDING_SLACK_MS = 1500
+_AS_GIVEN = "source", "artist", "title", "album", "event_id", "list_id", "ms_played", "duration_s", "skipped"
+_MATCHED = "song_key", "subject", "mbid", "lookup", "other_lookup"
 
 
 @dataclass
@@ -44,10 +47,10 @@ def record_listens(db: Connection, batch: Sequence[Listen]) -> Recorded:
         None if not any(heard) or hold_names_still(db) else db.scalar(select(func.max(listens.c.key))) or 0
     )
     found = match_names(db, [names for names in heard if names])
+    subjects = {names: names.subject for names in found}
     own = OwnMatches(db, {user_keys[listen.user] for listen in batch if not listen.song})
 
-    as_given = ("source", "artist", "title", "album", "at", "event_id", "list_id", "ms_played", "duration_s")
-    columns: dict[str, list[Any]] = {name: [getattr(listen, name) for listen in batch] for name in as_given}
+    columns: dict[str, Sequence[Any]] = {name: list(map(attrgetter(name), batch)) for name in _AS_GIVEN}
     # A microsecond between plays keeps their order, and keeps each from passing for a repeat. Writing one
     # takes longer, so no later play of its listener gets the same time.
     now = time.time()
@@ -60,27 +63,46 @@ def record_listens(db: Connection, batch: Sequence[Listen]) -> Recorded:
         if names:
             match = found[names]
             song_key = own.song(user_key, names) or match.song_key
-            rows.append((song_key, names.subject, names.mbid, match.lookup, match.other_lookup))
+            rows.append((song_key, subjects[names], names.mbid, match.lookup, match.other_lookup))
         else:
-            song_key = song_keys[listen.song or ""]
-            rows.append((song_key, f"song:{song_key}", None, None, None))
-    for place, name in enumerate(("song_key", "subject", "mbid", "lookup", "other_lookup")):
-        columns[name] = [row[place] for row in rows]
+            rows.append((song_keys[listen.song or ""], None, None, None, None))
+    columns |= zip(_MATCHED, zip(*rows, strict=True), strict=False)
 
-    matched = columns["song_key"]
-    short = {key for listen, key in zip(batch, matched, strict=True) if key and _is_short(listen)}
-    lengths = song_durations(db, short)
-    columns["skipped"] = [
-        _is_skip(listen, lengths.get(key)) for listen, key in zip(batch, matched, strict=True)
-    ]
-    if stored := upsert(db, listens, columns):
-        recount(db, {(user, song) for user, song in zip(columns["user_key"], matched, strict=True) if song})
+    stored = store_listens(db, columns) if batch else 0
     if stored and last_key is not None:
         new = select(listens.c.key).where(
             listens.c.key > last_key, among(db, listens.c.user_key, user_keys.values())
         )
         enqueue(db, FINISH_PLAYS, {"songs": [], "listens": db.scalars(new).all()})
-    return Recorded(stored, matched.count(None))
+    return Recorded(stored, sum(row[0] is None for row in rows))
+
+
+def store_listens(db: Connection, columns: Columns) -> int:
+    """The last step of `record_listens`, for listeners and songs that this transaction has found."""
+    song_keys, nothing = columns["song_key"], [None] * len(columns["song_key"])
+    subjects = [
+        f"song:{key}" if subject is None else subject
+        for key, subject in zip(song_keys, columns.get("subject", nothing), strict=True)
+    ]
+    said = list(
+        zip(
+            song_keys,
+            columns["skipped"],
+            columns["ms_played"],
+            columns.get("duration_s", nothing),
+            strict=True,
+        )
+    )
+    lengths = song_durations(db, {key for key, _, ms, _ in said if key and ms and ms < SKIP_UNDER_MS})
+    skips = [
+        ms is not None and _is_skip(ms, length_s or lengths.get(key)) if skipped is None else skipped
+        for key, skipped, ms, length_s in said
+    ]
+    if stored := upsert(db, listens, {**columns, "subject": subjects, "skipped": skips}):
+        recount(
+            db, [pair for pair in zip(columns["user_key"], song_keys, strict=True) if pair[1]], locked=True
+        )
+    return stored
 
 
 def delete_listen(db: Connection, user_key: int, key: int) -> None:
@@ -91,13 +113,6 @@ def delete_listen(db: Connection, user_key: int, key: int) -> None:
         recount(db, [(user_key, listen.song_key)])
 
 
-def _is_short(listen: Listen) -> bool:
-    return listen.ms_played is not None and listen.ms_played < SKIP_UNDER_MS
-
-
-def _is_skip(listen: Listen, song_length_s: float | None) -> bool:
-    if listen.skipped is not None:
-        return listen.skipped
-    length_s = listen.duration_s or song_length_s
-    finished = length_s and listen.ms_played and listen.ms_played >= length_s * 1000 - ENDING_SLACK_MS
-    return _is_short(listen) and not finished
+def _is_skip(ms_played: int, length_s: float | None) -> bool:
+    finished = length_s and ms_played and ms_played >= length_s * 1000 - ENDING_SLACK_MS
+    return ms_played < SKIP_UNDER_MS and not finished

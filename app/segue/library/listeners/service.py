@@ -6,7 +6,8 @@ from collections.abc import Collection
 from sqlalchemy import Connection, Select, Update, func, select, update
 
 from segue.core.errors import NotFound
-from segue.db.dialect import among_given, prepared, upsert
+from segue.db.dialect import among_given, upsert
+from segue.db.driver import Prepared
 from segue.db.locks import is_shared
 from segue.db.tables import Record, plays, state, users
 
@@ -22,14 +23,13 @@ def get_user(db: Connection, user_id: str) -> Record:
 
 def find_users(db: Connection, ids: Collection[str]) -> dict[str, int]:
     """Keys by id. In a write transaction, nobody else can change these listeners until it ends."""
-    query = _locking_by_id(db) if is_shared(db) else _by_id(db)
-    return dict(db.execute(query, {"values": list(ids)}).all())
+    return dict((_locking_by_id if is_shared(db) else _by_id)(db, values=list(ids)))
 
 
 def lock_users(db: Connection, keys: Collection[int]) -> None:
     """Before reading what totals are made of, where the listeners were not found by id."""
     if is_shared(db):
-        db.execute(_locking_by_key(db), {"values": list(keys)})
+        _locking_by_key(db, values=list(keys))
 
 
 def ensure_users(db: Connection, ids: Collection[str]) -> dict[str, int]:
@@ -47,38 +47,32 @@ def touch_users(db: Connection, keys: Collection[int], *, locked: bool = False) 
     if keys:
         if not locked:
             lock_users(db, keys)
-        db.execute(_touching(db), {"values": list(keys)})
+        _touching(db, values=list(keys))
         note_listeners_changed(db)
 
 
-def note_listeners_changed(db: Connection) -> None:
-    db.execute(_noting(db))
-
-
-@prepared
-def _by_id(db: Connection) -> Select[str, int]:
+def _with_ids(db: Connection) -> Select[str, int]:
     return select(users.c.id, users.c.key).where(among_given(db, users.c.id))
 
 
-@prepared
-def _locking_by_id(db: Connection) -> Select[str, int]:
-    return _by_id(db).order_by(users.c.key).with_for_update()
+_by_id = Prepared(_with_ids)
+_locking_by_id = Prepared(lambda db: _with_ids(db).order_by(users.c.key).with_for_update())
 
 
-@prepared
+@Prepared
 def _locking_by_key(db: Connection) -> Select[int]:
     return select(users.c.key).where(among_given(db, users.c.key)).order_by(users.c.key).with_for_update()
 
 
-@prepared
+@Prepared
 def _touching(db: Connection) -> Update:
     total = select(func.coalesce(func.sum(plays.c.plays), 0)).where(plays.c.user_key == users.c.key)
     changes = {"revision": users.c.revision + 1, "plays": total.scalar_subquery()}
     return update(users).where(among_given(db, users.c.key)).values(changes)
 
 
-@prepared
-def _noting(_db: Connection) -> Update:
+@Prepared
+def note_listeners_changed(_db: Connection) -> Update:
     """Nobody waits for this row: whoever holds it is noting a change too, and one is enough for a rebuild."""
     free = select(state.c.id).with_for_update(skip_locked=True).correlate(None)
     return update(state).where(state.c.id.in_(free)).values(listeners_revision=state.c.listeners_revision + 1)

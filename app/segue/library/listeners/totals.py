@@ -5,46 +5,57 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, Select, case, delete, func, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Connection,
+    Double,
+    FromClause,
+    Select,
+    bindparam,
+    case,
+    cast,
+    delete,
+    func,
+    select,
+)
 
-from segue.db.dialect import among, as_rows, prepared, rows_given, upsert
+from segue.db.dialect import among, as_rows, is_sqlite, rows_given, upsert
+from segue.db.driver import Prepared
 from segue.db.locks import take_turn
 from segue.db.tables import listens, plays
 from segue.jobs.service import enqueue
 from segue.library.listeners.jobs import FINISH_PLAYS, REFRESH_PLAYED
 from segue.library.listeners.pairing import find_echoes
 from segue.library.listeners.service import lock_users, touch_users
-from segue.library.songs.recordings import copies_by_song
-from segue.library.songs.service import song_durations, touch_songs, unplayed_songs
+from segue.library.songs.recordings import copies_and_unplayed
+from segue.library.songs.service import song_durations, touch_songs
 
 Pair = tuple[int, int]
+_TOTALS = "user_key", "song_key", "listens", "skips", "last_played"
 
 
-def recount(db: Connection, pairs: Collection[Pair]) -> None:
-    """Bring the totals of (listener, song) pairs in line with their listens."""
-    if not pairs:
+def recount(db: Connection, pairs: Collection[Pair], *, locked: bool = False) -> None:
+    """Bring the totals of (listener, song) pairs in line with their listens. Their listeners are `locked`
+    if this transaction found them by id."""
+    if not (pairs := set(pairs)):
         return
+    user_keys = {user for user, _ in pairs}
+    if not locked:
+        lock_users(db, user_keys)
     # Two sources may credit one listen to two copies of its recording.
-    copies = copies_by_song(db, {song for _, song in pairs})
-    wanted = {(user, copy) for user, song in pairs for copy in copies.get(song, (song,))}
-    lock_users(db, {user for user, _ in pairs})
-    rows = db.execute(_totals(db), _as_rows(db, wanted)).all()
-    echoes = _count_echoes(db, [(row[0], row[1]) for row in rows if row[5] or row[1] in copies], copies)
-    now = time.time()
+    copies, unplayed = copies_and_unplayed(db, {song for _, song in pairs})
+    others = {(user, copy) for user, song in pairs if song in copies for copy in copies[song]}
     # A phone whose clock runs years ahead must not leave a song "just played" for those years.
-    counted = {
-        (user, song): (count - echoes[user, song], skips, int(min(latest or 0, now)))
-        for user, song, count, skips, latest, _ in rows
-    }
-    emptied = set(pairs) - counted.keys()
-    counted |= dict.fromkeys(emptied, (0, 0, 0))
-    names = ("user_key", "song_key", "listens", "skips", "last_played")
-    columns = dict(
-        zip(names, zip(*((*pair, *sums) for pair, sums in counted.items()), strict=True), strict=True)
-    )
-    upsert(db, plays, columns, update=_new_totals)
-    note_plays(db, {song for (_, song), sums in counted.items() if sums[0]})
-    touch_users(db, set(columns["user_key"]), locked=True)
+    rows = _totals(db, now=time.time(), **_as_rows(db, pairs | others))
+    if echoes := _count_echoes(db, [row[:2] for row in rows if row[5] or row[1] in copies], copies):
+        rows = [(*row[:2], row[2] - echoes[row[:2]], *row[3:]) for row in rows]
+    emptied = pairs.difference(row[:2] for row in rows)
+    rows += [(*pair, 0, 0, 0, False) for pair in emptied]
+    upsert(db, plays, dict(zip(_TOTALS, zip(*rows, strict=True), strict=False)), update=_new_totals)
+    if first := unplayed.intersection(row[1] for row in rows if row[2]):
+        _note_first_plays(db, first)
+    touch_users(db, user_keys, locked=True)
     if emptied:
         blank = plays.c.plays + plays.c.skips + plays.c.rating == 0
         db.execute(
@@ -57,24 +68,26 @@ def recount(db: Connection, pairs: Collection[Pair]) -> None:
         enqueue(db, REFRESH_PLAYED, once=True)
 
 
-def note_plays(db: Connection, song_keys: Collection[int]) -> None:
+def _note_first_plays(db: Connection, song_keys: Collection[int]) -> None:
     """A song's first play changes the catalogue. Rather than wait for that, a play leaves it to a job."""
-    if first := unplayed_songs(db, song_keys):
-        if take_turn(db):
-            touch_songs(db, first, played=True)
-        else:
-            enqueue(db, FINISH_PLAYS, {"songs": first, "listens": []})
+    if take_turn(db):
+        touch_songs(db, song_keys, played=True)
+    else:
+        enqueue(db, FINISH_PLAYS, {"songs": sorted(song_keys), "listens": []})
 
 
-@prepared
+@Prepared
 def _totals(db: Connection) -> Select[*tuple[Any, ...]]:
-    heard = ~listens.c.skipped
+    """`_TOTALS`, echoes included, and whether the pair has listens from several sources."""
+    heard, now = ~listens.c.skipped, bindparam("now", type_=Double)
+    latest = func.coalesce(func.max(case((listens.c.at > now, now), else_=listens.c.at)).filter(heard), 0)
     totals = select(
         listens.c.user_key,
         listens.c.song_key,
         func.count().filter(heard),
         func.count().filter(listens.c.skipped),
-        func.max(listens.c.at).filter(heard),
+        # PostgreSQL would round it.
+        cast(latest if is_sqlite(db) else func.floor(latest), BigInteger),
         func.min(listens.c.source) != func.max(listens.c.source),
     )
     return totals.select_from(_of_pairs(db)).group_by(*listens.c["user_key", "song_key"])

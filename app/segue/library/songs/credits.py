@@ -1,7 +1,7 @@
 """Which artists a credit names."""
 
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -40,18 +40,19 @@ def artist_id(name: str) -> int:
     return 0 if key in NOBODY else digest(key)
 
 
-def credits_of(song: Mapping[str, Any], aliases: Aliases) -> list[Credit]:
+def credits_of(song: Mapping[str, Any], aliases: Aliases) -> tuple[Credit, ...]:
     """From `artists` or else `artist`, and then the guests in the title."""
     if song.get("artists"):
-        found = [Credit(name, _parts(name)) for name in song["artists"]]
+        found = tuple(Credit(name, _parts(name)) for name in song["artists"] if artist_id(name))
     else:
-        found = list(_read(song.get("artist") or ""))
-    title = song.get("title") or ""
-    for guests in GUESTS.finditer(title) if may_have_notes(title) else ():
-        found += _read(guests["names"])
+        found = _read(song.get("artist") or "")
+    if (title := song.get("title")) and may_have_notes(title):
+        for guests in GUESTS.finditer(title):
+            found += _read(guests["names"])
     if aliases:
-        found = [_resolved(credit, aliases) for credit in found]
-    return [credit for credit in found if artist_id(credit.name)][:MOST_ARTISTS]
+        resolved = (_resolved(credit, aliases) for credit in found)
+        found = tuple(credit for credit in resolved if artist_id(credit.name))
+    return found[:MOST_ARTISTS]
 
 
 def credited_names(song: Mapping[str, Any], aliases: Aliases, known: Container[int]) -> dict[int, str]:
@@ -68,7 +69,8 @@ def credited_names(song: Mapping[str, Any], aliases: Aliases, known: Container[i
     return names
 
 
-def part_ids(credits: Sequence[Credit]) -> tuple[int, ...]:
+@lru_cache(maxsize=50_000)
+def part_ids(credits: tuple[Credit, ...]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(artist_id(part) for credit in credits for part in credit.parts))[:MOST_ARTISTS]
 
 
@@ -77,9 +79,10 @@ def _read(text: str) -> tuple[Credit, ...]:
     names = [name.strip() for name in SURE_JOIN.split(text)]
     # The bracket of "A (feat. B)" opened in the join.
     names[1:] = [name if "(" in name or "[" in name else name.rstrip(")]") for name in names[1:]]
-    return tuple(Credit(name, _parts(name)) for name in map(_article_first, names) if name)
+    return tuple(Credit(name, _parts(name)) for name in map(_article_first, names) if artist_id(name))
 
 
+@lru_cache(maxsize=50_000)
 def _parts(name: str) -> tuple[str, ...]:
     name = _article_first(name)
     if BAND_OF_WORDS.fullmatch(name):

@@ -76,12 +76,12 @@ class Identity(NamedTuple):
         return artist ^ self.title if artist and self.title else None
 
     def lookups_by_artist(self) -> dict[int, int | None]:
-        found = {artist: self.lookup(artist) for artist in (*self.artists, self.credit) if artist}
-        return found | (
-            {self.stem: self.artists[0] ^ self.stem}
-            if self.artists and self.stem not in (0, self.title)
-            else {}
-        )
+        found = {
+            artist: self.lookup(artist) for artist in dict.fromkeys((*self.artists, self.credit)) if artist
+        }
+        if self.artists and self.stem not in (0, self.title):
+            found[self.stem] = self.artists[0] ^ self.stem
+        return found
 
     def lookups(self) -> set[int]:
         return set(filter(None, self.lookups_by_artist().values()))

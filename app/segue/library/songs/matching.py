@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import filterfalse
 
 # Latin, Greek and Cyrillic accents, and characters that show as nothing. Marks in other scripts, such as
 # Japanese voicing, make another letter.
@@ -39,11 +40,13 @@ ASCII_PUNCTUATION = re.compile(r"[!\"#%&'()*,\-./:;?@\[\\\]_{}]")
 MOST_SEARCH_WORDS = 20
 
 
+@lru_cache(maxsize=1000)
 def digest(text: str) -> int:
     """Stands for the text in a column or an array. No text is 0."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=7).digest()) if text else 0
 
 
+@lru_cache(maxsize=1000)
 def fold(text: str) -> str:
     """Without case, accents or extra space."""
     if not text.isascii():
@@ -58,6 +61,8 @@ def may_have_notes(name: str) -> bool:
 
 
 def words_of(folded: str) -> list[str]:
+    if folded.replace(" ", "").isalnum():
+        return folded.split()
     text = APOSTROPHES_AND_STOPS.sub("", folded).replace("&", " and ")
     if text.isascii():
         return ASCII_PUNCTUATION.sub(" ", text).split()
@@ -96,10 +101,9 @@ def recording_key(artist: str | None, title: str | None) -> str | None:
 
 def searchable(*names: str | None) -> str:
     """The words as they are spelled and without their punctuation, so that "acdc" finds "AC/DC"."""
-    words = fold(" ".join(filter(None, names))).split()
-    return " ".join(
-        dict.fromkeys([*words, *("".join(words_of(word)) for word in words if not word.isalnum())])
-    )
+    words = dict.fromkeys(fold(" ".join(filter(None, names))).split())
+    bare = ["".join(words_of(word)) for word in filterfalse(str.isalnum, words)]
+    return " ".join(words | dict.fromkeys(bare))
 
 
 def search_words(query: str) -> list[str]:

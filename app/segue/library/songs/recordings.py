@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Column, Connection, Select, func, select, update
 
-from segue.db.dialect import among, among_given, prepared, rows_of
+from segue.db.dialect import among, among_given, rows_of
+from segue.db.driver import Prepared
 from segue.db.tables import Record, credits, songs
 from segue.library.songs.identity import Identity, are_copies, likeness
 from segue.library.songs.lookup import Namesakes
@@ -163,19 +164,24 @@ def _first_of_each(groups: Iterable[list[str]]) -> dict[str, str]:
     return {song_id: firsts[id(whole)] for song_id, whole in joined.items()}
 
 
-def copies_by_song(db: Connection, keys: Collection[int]) -> dict[int, list[int]]:
-    """For those of these songs that have copies, the keys of all the recording's songs, in order."""
-    copies = defaultdict(list)
-    for key, copy in db.execute(_copies(db), {"values": list(keys)}):
-        copies[key].append(copy)
+def copies_and_unplayed(db: Connection, keys: Collection[int]) -> tuple[dict[int, list[int]], set[int]]:
+    """All that a play needs to know of these songs, in one query: for those that have copies, the keys of
+    all the recording's songs, in order; and which of them nobody has played."""
+    copies, unplayed = defaultdict(list), set()
+    for key, played, copy in _unusual(db, values=sorted(keys)):
+        if copy:
+            copies[key].append(copy)
+        if not played:
+            unplayed.add(key)
     groups = (sorted((key, *others)) for key, others in copies.items())
-    return {key: group for group in groups for key in group}
+    return {key: group for group in groups for key in group}, unplayed
 
 
-@prepared
-def _copies(db: Connection) -> Select[int, int]:
+@Prepared
+def _unusual(db: Connection) -> Select[int, bool, int]:
     copy = songs.alias()
     same = (
         (copy.c.recording == songs.c.recording) & (copy.c.key != songs.c.key) & copy.c.recording.is_not(None)
     )
-    return select(songs.c.key, copy.c.key).join(copy, same).where(among_given(db, songs.c.key))
+    found = select(songs.c.key, songs.c.played, copy.c.key).outerjoin(copy, same)
+    return found.where(among_given(db, songs.c.key), ~songs.c.played | copy.c.key.is_not(None))

@@ -18,7 +18,8 @@ from sqlalchemy import (
 )
 
 from segue.core.errors import NotFound
-from segue.db.dialect import among, among_given, prepared, upsert
+from segue.db.dialect import among, among_given, upsert
+from segue.db.driver import Prepared
 from segue.db.locks import NeedsTurn, take_turn
 from segue.db.tables import Record, closed_catalogue, plays, songs, state
 from segue.library.songs.matching import digest, searchable
@@ -59,10 +60,10 @@ def no_such_song(song_id: str) -> str:
 
 def find_songs(db: Connection, ids: Collection[str]) -> dict[str, int]:
     """Keys by id, deleted songs included."""
-    return dict(db.execute(_by_id(db), {"values": list(ids)}).all())
+    return dict(_by_id(db, values=list(ids)))
 
 
-@prepared
+@Prepared
 def _by_id(db: Connection) -> Select[str, int]:
     return select(songs.c.id, songs.c.key).where(among_given(db, songs.c.id))
 
@@ -123,16 +124,8 @@ def touch_songs(db: Connection, keys: Collection[int], **changes: Any) -> None:
 
 
 def mark_played(db: Connection, keys: Collection[int]) -> None:
-    touch_songs(db, unplayed_songs(db, keys), played=True)
-
-
-def unplayed_songs(db: Connection, keys: Collection[int]) -> list[int]:
-    return list(db.scalars(_unplayed(db), {"values": list(keys)}))
-
-
-@prepared
-def _unplayed(db: Connection) -> Select[int]:
-    return select(songs.c.key).where(among_given(db, songs.c.key), ~songs.c.played)
+    unplayed = select(songs.c.key).where(among(db, songs.c.key, keys), ~songs.c.played)
+    touch_songs(db, db.scalars(unplayed).all(), played=True)
 
 
 def song_durations(db: Connection, keys: Collection[int]) -> dict[int, float | None]:

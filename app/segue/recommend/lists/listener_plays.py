@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from functools import cache, reduce
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from sqlalchemy import (
     BigInteger,
     ColumnElement,
     Connection,
-    Dialect,
     Integer,
     Select,
     Text,
@@ -24,7 +23,8 @@ from sqlalchemy import (
 )
 
 from segue.core.units import DAY_S
-from segue.db.driver import first_rows_from_driver, rows_from_driver
+from segue.db.dialect import is_sqlite
+from segue.db.driver import Prepared
 from segue.db.tables import listens, plays, state, users
 
 Numbers = NDArray[np.int64]
@@ -60,13 +60,13 @@ _kept_listens: dict[tuple[int | None, int], tuple[Numbers, Numbers]] = {}
 def read_listener(db: Connection, user: str | None) -> Reading:
     """In one query, a listener's history and whether this server's songs are up to date."""
     kept = _kept.get(user, _NOT_KEPT)
-    return _reading(user, kept, _one_row(db, _totals_statement(db.dialect), _asked(user, kept)))
+    return _reading(user, kept, _totals(db, **_asked(user, kept))[0])
 
 
 def read_listeners(db: Connection, ids: Sequence[str]) -> list[Reading]:
     """On PostgreSQL, in one round trip."""
     known = [(user, _kept.get(user, _NOT_KEPT)) for user in ids]
-    rows = first_rows_from_driver(db, _totals_statement(db.dialect)[0], [_asked(*each) for each in known])
+    rows = _totals.first_rows(db, [_asked(*each) for each in known])
     return [_reading(user, kept, row) for (user, kept), row in zip(known, rows, strict=True)]
 
 
@@ -96,8 +96,7 @@ def read_listens(db: Connection, listener: Reading, count: int) -> Numbers:
     if history is listener.history:
         return found
     # A phone whose clock runs years ahead must not leave one song the latest for those years.
-    wanted = {"key": listener.user_key, "until": time.time() + DAY_S, "count": count}
-    [text] = _one_row(db, _listens_statement(db.dialect), wanted)
+    [[text]] = _latest_listens(db, key=listener.user_key, until=time.time() + DAY_S, count=count)
     keys, song_keys, at_ms, skipped = np.fromstring(text or "", np.int64, sep=" ").reshape(4, -1)
     found = np.stack((song_keys, at_ms // 1000, skipped)).take(np.lexsort((keys, at_ms)), axis=1)
     if listener.history.shape[1] > KEPT_FROM:
@@ -107,38 +106,26 @@ def read_listens(db: Connection, listener: Reading, count: int) -> Numbers:
     return found
 
 
-_Statement = tuple[str, list[str] | None]
+def _joined(db: Connection, columns: Iterable[ColumnElement[int]]) -> ColumnElement[str]:
+    space, join = literal_column("' '", Text), func.group_concat if is_sqlite(db) else func.string_agg
+    texts: list[ColumnElement[str]] = [
+        join(column if is_sqlite(db) else cast(column, Text), space, type_=Text) for column in columns
+    ]
+    return reduce(lambda before, text: before + space + text, texts)
 
 
-def _one_row(db: Connection, statement: _Statement, values: dict[str, Any]) -> Any:
-    sql, positions = statement
-    return rows_from_driver(db, sql, tuple(values[name] for name in positions) if positions else values)[0]
-
-
-def _joined(columns: Iterable[ColumnElement[int]]) -> ColumnElement[str]:
-    texts: list[ColumnElement[str]] = [func.aggregate_strings(cast(column, Text), " ") for column in columns]
-    return reduce(lambda before, text: before + literal_column("' '", Text) + text, texts)
-
-
-def _compiled(query: Select[*tuple[Any, ...]], dialect: Dialect) -> _Statement:
-    """Once: SQLAlchemy's work on a statement costs more than SQLite's."""
-    compiled = query.compile(dialect=dialect, compile_kwargs={"render_postcompile": True})
-    return compiled.string, compiled.positiontup
-
-
-@cache
-def _totals_statement(dialect: Dialect) -> _Statement:
-    history = select(_joined(HISTORY)).where(plays.c.user_key == users.c.key).scalar_subquery()
+@Prepared
+def _totals(db: Connection) -> Select[*tuple[Any, ...]]:
+    history = select(_joined(db, HISTORY)).where(plays.c.user_key == users.c.key).scalar_subquery()
     moved = (users.c.key != bindparam("key")) | (users.c.revision != bindparam("revision"))
     query = select(
         *state.c["snapshot", "songs_revision"], *users.c["key", "revision", "rules"], case((moved, history))
     )
-    query = query.outerjoin_from(state, users, users.c.id == bindparam("user"))
-    return _compiled(query.params(key=0, revision=0, user=""), dialect)
+    return query.outerjoin_from(state, users, users.c.id == bindparam("user"))
 
 
-@cache
-def _listens_statement(dialect: Dialect) -> _Statement:
+@Prepared
+def _latest_listens(db: Connection) -> Select[str]:
     at_ms = cast(listens.c.at * literal_column("1000"), BigInteger)
     latest = (
         select(listens.c.key, listens.c.song_key, at_ms.label("at_ms"), cast(listens.c.skipped, Integer))
@@ -149,4 +136,4 @@ def _listens_statement(dialect: Dialect) -> _Statement:
         .offset(literal_column("0"))
         .subquery()
     )
-    return _compiled(select(_joined(latest.c)).params(key=0, until=0.0, count=0), dialect)
+    return select(_joined(db, latest.c))

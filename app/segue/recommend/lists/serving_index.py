@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from segue.core.units import DAY_S
-from segue.db.dialect import among_given, prepared
+from segue.db.driver import Prepared
 from segue.db.tables import songs
 from segue.engine.build import build
 from segue.engine.inputs import NONE, Catalogue, Pool, Strategy
@@ -42,9 +42,7 @@ _CHANGED = (
 )
 
 
-@prepared
-def _stored(db: Connection) -> Select[int]:
-    return select(songs.c.key).where(among_given(db, songs.c.key))
+_stored = Prepared(lambda _: select(songs.c.key).where(songs.c.key == bindparam("key")))
 
 
 @dataclass
@@ -105,8 +103,7 @@ class ServingIndex:
         if self.listing.size == 0:
             return self.revision <= revision
         # Even a deleted song keeps its row in the table.
-        first = {"values": [int(self.listing.facts.keys[0])]}
-        return self.revision <= revision and db.scalar(_stored(db), first) is not None
+        return self.revision <= revision and bool(_stored(db, key=int(self.listing.facts.keys[0])))
 
     def catch_up(self, db: Connection, revision: int) -> None:
         """Take in the songs changed since. `revision` must have been read before this call."""

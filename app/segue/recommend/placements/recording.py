@@ -9,13 +9,13 @@ from functools import cache
 from typing import NamedTuple
 
 from more_itertools import sliced
-from sqlalchemy import Connection, Dialect, bindparam, delete, exists, select
+from sqlalchemy import Connection, Select, bindparam, delete, exists, select
 
 from segue.core.errors import Unavailable
 from segue.core.outages import OUTAGE_ERRORS
 from segue.core.units import DAY_S, HOUR_S
-from segue.db.dialect import among, upsert
-from segue.db.driver import rows_from_driver
+from segue.db.dialect import POLL_MS, among, upsert
+from segue.db.driver import Prepared
 from segue.db.tables import users
 from segue.db.transactions import reading, writing
 from segue.jobs.kinds import Schedule
@@ -74,23 +74,20 @@ def recent_lists(db: Connection, user: str, user_key: int | None, placement: str
     waiting = _waiting_by_user.get(user, [])[-RECENT_LISTS:]
     found = {shown.id: shown.song_keys for shown in waiting if shown.placement == placement}
     if user_key:
-        sql, positions = _recent_statement(db.dialect)
-        values = {"user": user_key, "placement": placement, "since": first_id_at(time.time() - RECENT_S)}
         found.update(
-            rows_from_driver(db, sql, tuple(values[name] for name in positions) if positions else values)
+            _recent(db, user=user_key, placement=placement, since=first_id_at(time.time() - RECENT_S))
         )
     return list(found.values())[:RECENT_LISTS]
 
 
-@cache
-def _recent_statement(dialect: Dialect) -> tuple[str, list[str] | None]:
-    theirs = select(*shown_lists.c["id", "song_keys"]).where(
+@Prepared
+def _recent(_db: Connection) -> Select[str, str]:
+    theirs = select(shown_lists.c.id, shown_lists.c.song_keys).where(
         shown_lists.c.user_key == bindparam("user"),
         shown_lists.c.id > bindparam("since"),
         shown_lists.c.placement == bindparam("placement"),
     )
-    compiled = theirs.order_by(shown_lists.c.id.desc()).compile(dialect=dialect)
-    return f"{compiled.string} LIMIT {RECENT_LISTS}", compiled.positiontup
+    return theirs.order_by(shown_lists.c.id.desc()).limit(RECENT_LISTS)
 
 
 def flush() -> None:
@@ -158,7 +155,7 @@ def _forget_old_lists(_memory: None) -> None:
         with writing() as db:
             db.execute(delete(shown_lists).where(shown_lists.c.id <= ids[-1]))
         # SQLite's other writers poll for the lock.
-        time.sleep(0.1)
+        time.sleep(2 * POLL_MS / 1000)
 
 
 FORGET_OLD_LISTS = Schedule("forget-old-lists", HOUR_S, _forget_old_lists)

@@ -23,14 +23,14 @@ from segue.library.songs.matching import recording_key
 from segue.library.songs.service import find_songs
 from segue.sources.imports.reports import Report, resumed, uploaded, write_in_chunks
 
-LISTENS_PER_CHUNK = 2000
-SORTED_AT_A_TIME = 200_000
+LISTENS_PER_CHUNK = 5000
+SORTED_AT_A_TIME = 400_000
 
 
 def import_history(job: Job) -> dict[str, Any]:
     with uploaded(job) as (path, dialect):
         entries: Iterable[Entry] = read_history(path, dialect=dialect)
-        # Earlier versions wrote in another order, and counted no private plays. Starting again is harmless.
+        # Version 0.1.0 wrote in another order, and counted no private plays. Starting again is harmless.
         if (report := resumed(job)) is None or "private" not in report.tallies:
             report = Report(tallies={"private": 0, "repeats": 0, "unmatched": 0, "songs_created": 0})
             entries = _survey(job, read_history(path, dialect=dialect)) or entries

@@ -13,21 +13,20 @@ from more_itertools import sliced
 from sqlalchemy import Connection
 
 from segue.core import storage
-from segue.core.listen import Listen
 from segue.core.values import SKIP_UNDER_MS
 from segue.db.integers import announce_growth
 from segue.db.tables import plays, songs, users
 from segue.formats.tabular.partitions import ByListener
 from segue.formats.tabular.plays import read_plays
 from segue.jobs.running import Job
-from segue.library.listeners.listens import record_listens
+from segue.library.listeners.listens import store_listens
 from segue.library.listeners.service import ensure_users
 from segue.library.songs.service import ensure_songs, find_songs, mark_played
 from segue.sources.imports.counts import Pairs, replace_counts
 from segue.sources.imports.reports import Report, uploaded
 
 COUNTS_PER_CHUNK = 25_000
-LISTENS_PER_CHUNK = 2000
+LISTENS_PER_CHUNK = 10_000
 SONGS_PER_CHUNK = 5000
 LARGE_IMPORT = 100_000
 
@@ -135,10 +134,13 @@ class _Writer:
         self.played[first_plays] = True
 
     def _write_listens(self, db: Connection, chunk: pl.DataFrame) -> None:
-        rows = chunk.select("user", "song", pl.col("at").dt.epoch("us") / 1e6, "ms_played", "skipped")
-        source = self.source or "import"
-        listens = [
-            Listen(user, source, song, at=at, ms_played=ms, skipped=skipped)
-            for user, song, at, ms, skipped in rows.iter_rows()
-        ]
-        self.tallies["repeats"] += len(listens) - record_listens(db, listens).stored
+        keys = ensure_users(db, chunk["user"].unique(maintain_order=True).to_list())
+        listens = chunk.select(
+            "song_key",
+            "ms_played",
+            "skipped",
+            user_key=pl.col("user").replace_strict(keys),
+            at=pl.col("at").dt.epoch("us") / 1e6,
+        )
+        columns = listens.to_dict(as_series=False) | {"source": [self.source or "import"] * len(chunk)}
+        self.tallies["repeats"] += len(chunk) - store_listens(db, columns)

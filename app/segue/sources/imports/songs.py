@@ -27,7 +27,7 @@ from segue.library.songs.service import close_catalogue
 from segue.sources.imports.replacing import plan_withdrawal, withdraw
 from segue.sources.imports.reports import Report, resumed, uploaded, write_in_chunks
 
-SONGS_PER_CHUNK = 500
+SONGS_PER_CHUNK = 2500
 WITHDRAWN_LISTED = 20
 FIELDS = {field.name for field in SONG_FIELDS}
 # An empty cell never undoes a takedown or takes away audio, nor vectors, which are no fields.
