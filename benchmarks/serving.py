@@ -102,7 +102,7 @@ def other_requests(users, songs):
     kinds = {f"`{text}`": [f"/users/{user}/recommendations?{text}" for user in users] for text in options}
     for by in ("both", "listeners", "sound"):
         kinds[f"similar, `by={by}`"] = [f"/songs/{song}/similar?by={by}" for song in songs]
-    kinds["radio"] = [f"/songs/{song}/radio" for song in songs]
+    kinds["radio"] = [f"/songs/{song}/radio?n=20" for song in songs]
     kinds["the next song"] = [f"/users/{user}/next" for user in users[-IN_A_SITTING:]]
     for name, size in (("seeds", 5), ("session", 5), ("candidates", 100)):
         bodies = ({"user": user, name: random.sample(songs, size)} for user in users[:2000])

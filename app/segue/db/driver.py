@@ -18,11 +18,11 @@ class Prepared:
         self._compiled: dict[str, _Compiled] = {}
 
     def __call__(self, db: Connection, **values: Any) -> list[Any]:
-        cursor = self._for(db).run(db, values)
+        cursor = (compiled := self._for(db)).run(db, values)
         try:
-            rows: list[Any] = cursor.fetchall() if self._for(db).has_rows else []
+            rows: list[Any] = cursor.fetchall() if compiled.has_rows else []
         except db.dialect.loaded_dbapi.Error as error:
-            _fail(db, self._for(db).sql, error)
+            _fail(db, compiled.sql, error)
         return rows
 
     def count(self, db: Connection, **values: Any) -> int:
@@ -52,7 +52,7 @@ class _Compiled:
         self.has_rows = bool(statement.exported_columns)
         self._places: list[str] | None = compiled.positiontup
         binds = {name: bind for bind, name in compiled.bind_names.items()}
-        self._constants = {name: bind.value for name, bind in binds.items() if not bind.required}
+        self._defaults = {name: bind for name, bind in binds.items() if not bind.required}
         self._converters = {
             name: convert
             for name, bind in binds.items()
@@ -60,7 +60,7 @@ class _Compiled:
         }
 
     def bound(self, values: Mapping[str, Any]) -> Any:
-        bound = {**self._constants, **values}
+        bound = {name: bind.effective_value for name, bind in self._defaults.items()} | dict(values)
         for name, convert in self._converters.items():
             bound[name] = convert(bound[name])
         return [bound[name] for name in self._places] if self._places is not None else bound

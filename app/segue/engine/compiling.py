@@ -6,9 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from segue.engine.build import build
+from segue.engine.flow import Traits, flowing_order
 from segue.engine.inputs import Catalogue, History, Links, Listens, Query
 from segue.engine.log import Log
 from segue.engine.ranking import recommend
+from segue.engine.vectors import along
 
 
 @cache
@@ -18,6 +20,9 @@ def compile_kernels() -> None:
     snapshot = build(Catalogue(3, tags=links), Log.of(sparse.csr_array((0, 3))))
     for vectors in (genres, 1 - genres):
         snapshot.update(rows, Catalogue(3, artists=links, tags=links, genres=vectors))
-    history = History.of([0])._replace(listens=Listens(rows[:1], np.ones(1, np.int64), np.zeros(1, np.bool_)))
+    listens = Listens(rows[:2], np.ones(2, np.int64), np.ones(2, np.bool_))
+    history = History.of([0, 1], skips=1)._replace(listens=listens)
     for query in (Query(target_genres=genres[0]), Query(session=rows[:1])):
         recommend(snapshot, history, query._replace(pool=snapshot.pool()))
+    along(snapshot.factors.coarse, rows, genres[0], rows)
+    flowing_order(Traits(genres, snapshot.artists.of_song, np.ones(3, np.float32), genres[0]))

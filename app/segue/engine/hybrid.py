@@ -18,7 +18,7 @@ from segue.engine.signals.recipes import AGAIN, DISCOVER, NEXT, Recipe
 from segue.engine.signals.sequence import Sequence
 from segue.engine.skips import Skips
 from segue.engine.snapshot import Snapshot
-from segue.engine.vectors import along, cosines
+from segue.engine.vectors import COARSE_ONE, along, cosines
 
 _SETTINGS = SETTINGS.shortlist
 _column = DISCOVER.columns.index
@@ -147,9 +147,9 @@ def _scan(snapshot: Snapshot, taste: Taste, genres: Floats | None, pool: Pool) -
             -_SETTINGS.scan :
         ]  # the history has its neighbours, but none of these is among them
         among = among[pool.allowed[among]]
-    fit = along(snapshot.factors.vectors, taste.songs, taste.weights, among)
-    fit += _SETTINGS.sound_in_scan * along(sound.vectors, taste.songs, taste.weights, among)
-    fit += _SETTINGS.popularity_in_scan * np.log1p(snapshot.songs.audience[among])
+    fit = along(snapshot.factors.coarse, taste.songs, taste.weights, among)
+    fit += _SETTINGS.sound_in_scan * along(sound.coarse, taste.songs, taste.weights, among)
+    fit += COARSE_ONE * _SETTINGS.popularity_in_scan * np.log1p(snapshot.songs.audience.take(among))
     return _best(among, fit)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from segue.engine.arrays import padded
 from segue.engine.inputs import NO_SONGS, Floats, Ints, Longs, Mask, Pool, Songs
+from segue.engine.kernels import kernel
 
 
 class SongFacts(NamedTuple):
@@ -76,7 +77,7 @@ class SongFacts(NamedTuple):
         if len(copies):
             allowed = passing.copy()
             allowed[copies], allowed[self.recordings[copies]] = False, True
-        return self._pool(allowed, self.by_popularity[allowed[self.by_popularity]], passing, copies)
+        return self._pool(allowed, _sifted(self.by_popularity, allowed), passing, copies)
 
     def narrowed(self, pool: Pool, songs: Ints) -> Pool:
         songs = songs[pool.passing[songs]]
@@ -98,6 +99,15 @@ class SongFacts(NamedTuple):
         copies = copies[~passing[self.recordings[copies]]]
         rows, first = np.unique(self.recordings[copies], return_index=True)
         return Pool(allowed, by_popularity, passing, rows, copies[first])
+
+
+@kernel
+def _sifted(rows: Ints, allowed: Mask) -> Ints:
+    kept, count = np.empty(len(rows), np.int32), 0
+    for row in rows:
+        kept[count] = row
+        count += allowed[np.uint32(row)]
+    return kept[:count].copy()
 
 
 def _most_played_copies(recording_ids: Longs, audience: Floats) -> Ints:

@@ -1,5 +1,7 @@
 """Small operations on arrays of vectors."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,9 @@ from segue.engine.inputs import Floats, Ints
 from segue.engine.kernels import direction, dot, kernel
 
 UNSCORED = -2.0  # a song with no vector to compare comes after every cosine
+COARSE_ONE = 127
+
+Bytes = NDArray[np.int8]
 
 
 def unit(vectors: NDArray[np.floating]) -> Floats:
@@ -15,13 +20,18 @@ def unit(vectors: NDArray[np.floating]) -> Floats:
     return np.asarray(vectors / np.where(lengths > 1e-6, lengths, np.inf), np.float32)
 
 
+def coarse(vectors: Floats) -> Bytes:
+    """Vectors no longer than 1, in a quarter of the room. A scan of thousands mostly waits for memory."""
+    return np.asarray(np.rint(vectors.clip(-1, 1) * COARSE_ONE), np.int8)
+
+
 def pearson_form(vectors: Floats) -> Floats:
     """Vectors whose dot products are the Pearson correlations of these; a constant one gives 0."""
     return unit(vectors - vectors.sum(axis=-1, keepdims=True) / max(vectors.shape[-1], 1))
 
 
 @kernel
-def along(vectors: Floats, songs: Ints, weights: Floats, among: Ints) -> Floats:
+def along(vectors: NDArray[Any], songs: Ints, weights: Floats, among: Ints) -> Floats:
     """How far each of `among` lies along the weighted sum of `songs`."""
     towards = direction(vectors, songs, weights)
     lengths = np.zeros(len(among), np.float32)

@@ -16,10 +16,11 @@ from segue.core.settings import get_settings
 from segue.core.units import HOUR_S
 from segue.http.guard import GuardedRoute
 from segue.http.problems import reply_to_failure
+from segue.recommend.lists.direct import DirectRoute
 from segue.recommend.lists.playlists import PLAYLIST_HEADERS
 from segue.recommend.placements import recording
 from segue.server import openapi
-from segue.server.middleware import Envelope
+from segue.server.middleware import Envelope, Shortcut
 from segue.server.routers import ROUTERS
 from segue.server.wiring import wire
 
@@ -59,6 +60,7 @@ def create_app() -> FastAPI:
         exception_handlers=dict.fromkeys((Problem, HTTPException, RequestValidationError), reply_to_failure),
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
+    app.add_middleware(Shortcut, routes=[route for route in routes if isinstance(route, DirectRoute)])
     app.add_middleware(Envelope, paths=[route.path for route in app.routes if isinstance(route, Route)])
     if origins := get_settings().cors_origins:
         # Outermost, so that errors can be read too. Other origins send keys, and never the console's cookie.

@@ -14,6 +14,7 @@ from segue.core import logs
 from segue.core.metrics import observe_request
 from segue.core.settings import get_settings
 from segue.http.problems import reply_to_failure
+from segue.recommend.lists.direct import DirectRoute
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +72,24 @@ class Envelope:
     def _made_public(self, header: tuple[bytes, bytes]) -> tuple[bytes, bytes]:
         name, value = header
         return (name, self.public_url + value) if name == b"location" and value.startswith(b"/") else header
+
+
+class Shortcut:
+    """Hands a list to its route at once. FastAPI's layers in between take a tenth of a list's time, and do
+    nothing for one but catch its failure, which `Envelope` answers alike."""
+
+    def __init__(self, app: ASGIApp, routes: Collection[DirectRoute]) -> None:
+        self.app, self.handlers = app, [(route, route.get_route_handler()) for route in routes]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") == "GET":
+            for route, handle in self.handlers:
+                if found := route.path_regex.match(scope["path"]):
+                    scope["route"], scope["path_params"] = route, found.groupdict()
+                    response = await handle(Request(scope, receive))
+                    await response(scope, receive, send)
+                    return
+        await self.app(scope, receive, send)
 
 
 def routable_path(raw_path: bytes) -> str:

@@ -144,7 +144,7 @@ def test_radio_plays_heard_songs_but_not_recent_ones(service):
     fill_library(service)
     ok(service.put("/users/ana/ratings/l4", json={"rating": 1}))
     ana = service.client(service.new_key("read", "ana"))
-    first = ok(ana.get("/songs/b2/radio", params={"n": 30}))
+    first = ok(ana.get("/songs/b2/radio", params={"n": 30, "seed": 0}))
     second = ok(ana.get("/songs/b2/radio", params={"n": 30, "cursor": first["next_cursor"]}))
     played = recordings([item["id"] for item in first["items"] + second["items"]])
     everything = {f"{artist}{i}" for artist in "abcdefghijkl" for i in range(5)}

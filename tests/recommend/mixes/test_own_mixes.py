@@ -34,7 +34,7 @@ def test_a_ready_made_mix_takes_filters_and_rules_and_stays_as_it_was(sqlite_ser
     ok(service.put("/users/ana/rules", json={"rules": [{"not_genre": ["jazz"]}]}))
     for path in (
         f"{MIXES}/daily?",
-        "/songs/dub-0/radio?user=ana&n=200",
+        "/songs/dub-0/radio?user=ana&n=200&seed=0",
         "/songs/dub-0/path?user=ana&to=folk-0&n=200",
     ):
         listed = ids(service.json(path))
@@ -47,7 +47,7 @@ def test_mixes_and_radio_flow_with_artists_apart(sqlite_service):
     add_songs(service, styled_songs(12))
     service.rebuild()
     service.play("ana", *some("jazz", 6), *some("metal", 6), at=days_ago(9))
-    for listed in (songs_of(service, "daily"), ids(service.json("/songs/folk-0/radio"))):
+    for listed in (songs_of(service, "daily"), ids(service.json("/songs/folk-0/radio", seed=0))):
         neighbours = list(pairwise(song.split("-") for song in listed))
         assert sum(first[0] != second[0] for first, second in neighbours) <= 6
         assert all((a, int(i) // 4) != (b, int(j) // 4) for (a, i), (b, j) in neighbours)
@@ -66,7 +66,7 @@ def test_fragments_sets_and_movements_are_left_out_unless_asked_for(sqlite_servi
     odd = [{"id": "skit", "duration_s": 12}, {"id": "set", "duration_s": 3600}]
     add_songs(service, [*styled_songs(5, duration_s=200), *works, *odd])
     service.play("ana", "skit", "set", "work-11", "jazz-0", at=days_ago(9))
-    for listed in (songs_of(service, "daily"), ids(service.json("/songs/jazz-1/radio"))):
+    for listed in (songs_of(service, "daily"), ids(service.json("/songs/jazz-1/radio", seed=0))):
         assert styles(listed) == {"jazz", "metal", "folk", "dub"}
     assert songs_of(service, "daily", min_duration_s=1800) == ["set"]
     assert songs_of(service, "daily", max_duration_s=30) == ["skit"]
@@ -116,7 +116,7 @@ def test_the_commands_take_every_filter_and_names(sqlite_service):
     assert (saved["name"], saved["rotate"], saved["playlist"]) == ("Running", True, True)
     assert styles(listed("mixes", "ana", "run", "--not-genre", "dub")) == {"folk"}
     assert styles(listed("save-mix", "bo", "like", "--like", "jazz tune 33", "-n", 8)) == {"jazz"}
-    assert styles(listed("radio", "--of", "artist", "metal band 3", "-n", 8)) == {"metal"}
+    assert styles(listed("radio", "--of", "artist", "metal band 3", "-n", 8, "--shuffle", 0)) == {"metal"}
     way = listed("path", "jazz tune 33", "dub-3", "-n", 5)
     assert (way[0], way[-1], len(way)) == ("jazz-33", "dub-3", 5)
     assert "--max-energy" in service.cli("save-mix", "--help").stdout

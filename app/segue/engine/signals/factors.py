@@ -17,7 +17,7 @@ from segue.engine.signals.groups import Albums, Artists
 from segue.engine.signals.popularity import Popularity
 from segue.engine.signals.sound import Sound
 from segue.engine.signals.tags import Tags
-from segue.engine.vectors import unit
+from segue.engine.vectors import Bytes, coarse, unit
 
 _SETTINGS = SETTINGS.factors
 _SAMPLE = _BLOCK = 100_000
@@ -33,9 +33,10 @@ class Factors(Signal):
         "promise": 0.0,  # for a new song, how popular the songs with such a sound and tags are
     }
     taste_columns = ("broad_taste", "fine_taste", "fine_taste_if_new")
-    per_song: ClassVar = {"vectors": 0, "promise": 0}
+    per_song: ClassVar = {"vectors": 0, "coarse": 0, "promise": 0}
 
     vectors: Floats  # (songs, rank)
+    coarse: Bytes  # the same
     promise: Floats  # (songs,)
     from_content: Floats  # a linear map from tags and sound to factors and promise, its intercept first
     # Summed over each group's played songs, with the weight of those songs last.
@@ -52,7 +53,11 @@ class Factors(Signal):
         lent = np.column_stack((own * trust[:, None], trust))
         self.from_artists = self.peers.of(Artists).matrix(rows).T @ lent
         self.from_albums = self.peers.of(Albums).matrix(rows).T @ lent
-        self.vectors, self.promise = own, np.zeros(len(own), np.float32)
+        self.vectors, self.coarse, self.promise = (
+            own,
+            np.zeros(own.shape, np.int8),
+            np.zeros(len(own), np.float32),
+        )
         for start in range(0, len(rows), _BLOCK):
             self._borrow(rows[start : start + _BLOCK], trust[start : start + _BLOCK])
 
@@ -87,7 +92,8 @@ class Factors(Signal):
         guess, weight = borrowed[:, :-1], borrowed[:, -1:]
         guess = _halfway_to_unit(guess / np.maximum(weight, 1))
         trust = np.where((weight == 0) & (trust[:, None] > 0), 1, trust[:, None])
-        self.vectors[rows] = _halfway_to_unit(trust * self.vectors[rows] + (1 - trust) * guess, trust)
+        vectors = _halfway_to_unit(trust * self.vectors[rows] + (1 - trust) * guess, trust)
+        self.vectors[rows], self.coarse[rows] = vectors, coarse(vectors)
 
     def fill(self, taste: Taste, reach: object, songs: Ints, marks: Ints, out: Floats) -> None:
         newness = self.peers.of(Popularity).newness

@@ -13,7 +13,7 @@ from segue.engine.settings import SETTINGS
 from segue.engine.signals.base import Candidates, Signal, Taste
 from segue.engine.signals.popularity import Popularity
 from segue.engine.signals.slots import Reach, damping, fill_roots, slot_of, unmark
-from segue.engine.vectors import along, closest
+from segue.engine.vectors import Bytes, along, closest, coarse
 
 _NEW_SONGS_FIRST = np.float32(SETTINGS.shortlist.new_songs_first)
 NEIGHBOURS, TASTE, KNOWN = range(3)
@@ -24,9 +24,10 @@ class Sound(Signal):
     columns: ClassVar = {"sound_neighbours": 1.0, "sound_taste": 1.5, "has_sound": 0.0}
     reason, reason_columns = "sounds_like", ("sound_neighbours", "sound_taste")
     share = 0.12
-    per_song: ClassVar = {"vectors": 0, "known": 0, "neighbours": NONE, "cosines": 0}
+    per_song: ClassVar = {"vectors": 0, "coarse": 0, "known": 0, "neighbours": NONE, "cosines": 0}
 
     vectors: Floats  # (songs, width) unit vectors, or zero
+    coarse: Bytes  # the same
     known: Mask  # (songs,)
     neighbours: Ints  # (songs, k) nearest first
     cosines: Floats  # (songs, k)
@@ -58,7 +59,7 @@ class Sound(Signal):
         recordings = self.peers.songs.recordings
         lending = np.flatnonzero(self.known & ~self.known[recordings])
         self.vectors[recordings[lending]], self.known[recordings[lending]] = self.vectors[lending], True
-        count = SETTINGS.content.sound_neighbours
+        self.coarse, count = coarse(self.vectors), SETTINGS.content.sound_neighbours
         self.neighbours, self.cosines = nearest(self.vectors, count, above=sound.UNRELATED)
 
     def update(self, rows: Ints, changed: Catalogue) -> None:
@@ -68,7 +69,8 @@ class Sound(Signal):
         for name, space in spaces.items():
             if name not in self.spaces:
                 self._add_space(name, sound.plain_encoder(space.values.shape[1]))
-                self.vectors = np.pad(self.vectors, ((0, 0), (0, space.values.shape[1])))
+                wider = (0, 0), (0, space.values.shape[1])
+                self.vectors, self.coarse = np.pad(self.vectors, wider), np.pad(self.coarse, wider)
         vectors = sound.encode(self.encoders, spaces, len(rows))
         known = np.asarray(vectors.any(axis=1))
         # A row that stands for several copies keeps a sound that it lacks itself, and takes a copy's.
@@ -78,7 +80,7 @@ class Sound(Signal):
         borrowing, first = np.unique(recordings[rows[lending]], return_index=True)
         rows = np.concatenate((rows[~kept], borrowing))
         vectors = np.concatenate((vectors[~kept], vectors[lending][first]))
-        self.known[rows] = vectors.any(axis=1)
+        self.known[rows], self.coarse[rows] = vectors.any(axis=1), coarse(vectors)
         unlinked = replace_vectors(
             self.vectors, self.neighbours, self.cosines, rows, vectors, sound.UNRELATED
         )

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
 from segue.db.dialect import among, rows_of, upsert
+from segue.db.driver import Prepared
 from segue.db.tables import aliases, credits, songs
 from segue.library.songs.credits import Aliases, artist_id, credited_names, credits_of
 from segue.library.songs.identity import Identity
@@ -27,7 +28,10 @@ def read_public_id(text: str) -> int | None:
 
 
 def read_aliases(db: Connection) -> Aliases:
-    return dict(db.execute(select(aliases)).all())
+    return dict(_aliases(db))
+
+
+_aliases = Prepared(lambda _: select(aliases))
 
 
 def artist_meant(text: str, aliases: Aliases) -> int:

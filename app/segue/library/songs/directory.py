@@ -1,18 +1,23 @@
 """Artists and albums as replies show them. One exists while a song that the caller can see names it."""
 
+import threading
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
+from more_itertools import chunked
 from pydantic import BaseModel
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select
 
-from segue.core.errors import NotFound
-from segue.db.dialect import among
-from segue.db.tables import Record, credits, songs
+from segue.core.errors import Invalid, NotFound
+from segue.db.dialect import among_given
+from segue.db.driver import Prepared
+from segue.db.tables import credits, songs, state
 from segue.http.fields import example
+from segue.http.paging import Page, PageRequest
 from segue.library.songs.artists import artist_meant, is_credit, public_id, read_aliases, read_public_id
 from segue.library.songs.matching import fold, search_words, searchable
 from segue.library.songs.service import is_visible
@@ -42,9 +47,17 @@ class Album(Artist):
 
 
 Named = TypeVar("Named", bound=Artist)
+Spelling = dict[str, Any]
+_FEWEST_READ = 50
 
 
-@dataclass(frozen=True)
+class _Entry(NamedTuple):
+    name: str
+    id: int
+    words: str  # of every spelling
+
+
+@dataclass
 class Directory(Generic[Named]):
     """All the artists, or all the albums."""
 
@@ -56,22 +69,25 @@ class Directory(Generic[Named]):
     # Where a song's reply names them.
     field: Literal["artist_ids", "album_id"]
 
-    def read(
-        self, db: Connection, user_key: int | None, *conditions: ColumnElement[bool]
-    ) -> dict[int, Named]:
-        """Each under the spelling that most of its songs have."""
-        found: dict[int, list[Record]] = defaultdict(list)
-        for row in db.execute(self.spellings.where(~songs.c.deleted, is_visible(user_key), *conditions)):
-            found[row.id].append(row)
-        replies = {}
-        for number, rows in found.items():
-            usual = {name: _most_usual(rows, name) for name in rows[0]._fields}
-            totals = {"id": public_id(number), "songs": sum(row.songs for row in rows)}
-            replies[number] = self.reply(**usual | totals)
-        return replies
+    def __post_init__(self) -> None:
+        def with_ids(db: Connection) -> Select[*tuple[Any, ...]]:
+            return self.spellings.where(~songs.c.deleted, among_given(db, self.id))
+
+        self._of_any = Prepared(with_ids)
+        self._of_visible = Prepared(lambda db: with_ids(db).where(is_visible(bindparam("viewer"))))
+        self._columns = list(self.spellings.selected_columns.keys())
+        # The alphabet, which a page could not otherwise be cut from without reading every song. It may have
+        # some that are gone or hidden, and so only proposes.
+        self._lock, self._revision = threading.Lock(), -1
+        self._entries: dict[int, _Entry] = {}
+        self._in_order: list[_Entry] = []
 
     def by_ids(self, db: Connection, user_key: int | None, ids: Iterable[int]) -> dict[int, Named]:
-        return self.read(db, user_key, among(db, self.id, list(ids)))
+        """Each under the spelling that most of its songs have."""
+        return {
+            number: self.reply(**_most_usual(spellings) | {"id": public_id(number)})
+            for number, spellings in self._spellings(db, user_key, ids).items()
+        }
 
     def get(self, db: Connection, user_key: int | None, number: int | None, given: str) -> Named:
         if number is None or not (found := self.by_ids(db, user_key, [number])):
@@ -79,29 +95,82 @@ class Directory(Generic[Named]):
         return found[number]
 
     def search(
-        self, db: Connection, user_key: int | None, query: str, *conditions: ColumnElement[bool]
-    ) -> list[Named]:
-        """Those whose names hold all the words, in the order of the alphabet."""
-        words = search_words(query)
-        likely = (songs.c.search.contains(word, autoescape=True) for word in words)
-        if words or conditions:
-            # Found by some of their songs, but counted by all.
-            some = self.spellings.with_only_columns(self.id, maintain_column_froms=True).group_by(None)
-            conditions = (self.id.in_(some.where(*likely, *conditions).correlate(None)),)
-        found = self.read(db, user_key, *conditions).values()
-        named = [
-            each
-            for each in found
-            if all(word in searchable(each.name, getattr(each, "artist", None)) for word in words)
-        ]
-        return sorted(named, key=lambda each: (fold(each.name), each.id))
+        self,
+        db: Connection,
+        user_key: int | None,
+        query: str,
+        paging: PageRequest,
+        *among: ColumnElement[bool],
+    ) -> Page[Named]:
+        """Those whose names hold all the words, in the order of the alphabet. With `among`, they are found
+        by some of their songs, but counted by all. The cursor is the first id of the next page."""
+        words, likely, found = search_words(query), self._alphabet(db), list[Named]()
+        if paging.cursor is not None:
+            if paging.cursor not in self._entries:
+                raise Invalid(f"cursor: That {self.noun} has gone. Start from the first page.")
+            likely = likely[bisect_left(likely, self._entries[paging.cursor]) :]
+        if among:
+            wanted = self._ids_where(db, *among)
+            likely = [entry for entry in likely if entry.id in wanted]
+        for word in words:
+            likely = [entry for entry in likely if word in entry.words]
+        for ids in chunked((entry.id for entry in likely), max(paging.n + 1, _FEWEST_READ)):
+            visible = filter(None, map(self.by_ids(db, user_key, ids).get, ids))
+            found += (each for each in visible if all(word in _words(vars(each)) for word in words))
+            if len(found) > paging.n:
+                return Page(items=found[: paging.n], next_cursor=str(read_public_id(found[paging.n].id)))
+        return Page(items=found)
+
+    def _spellings(
+        self, db: Connection, user_key: int | None, ids: Iterable[int]
+    ) -> dict[int, list[Spelling]]:
+        if user_key is None:
+            rows = self._of_any(db, values=list(ids))
+        else:
+            rows = self._of_visible(db, values=list(ids), viewer=user_key)
+        found = defaultdict(list)
+        for row in rows:
+            found[row[0]].append(dict(zip(self._columns, row, strict=True)))
+        return found
+
+    def _ids_where(self, db: Connection, *conditions: ColumnElement[bool]) -> Collection[int]:
+        ids = self.spellings.with_only_columns(self.id, maintain_column_froms=True).group_by(None)
+        return set(db.scalars(ids.where(*conditions)))
+
+    def _alphabet(self, db: Connection) -> list[_Entry]:
+        with self._lock:
+            revision = db.execute(select(state.c.songs_revision)).scalar_one()
+            if revision < self._revision:  # another database
+                self._revision, self._entries, self._in_order = -1, {}, []
+            if revision > self._revision:
+                changed = self._spellings(db, None, self._ids_where(db, songs.c.revision > self._revision))
+                entries = {
+                    number: _Entry(fold(_most_usual(each)["name"]), number, " ".join(map(_words, each)))
+                    for number, each in changed.items()
+                }
+                if not entries.items() <= self._entries.items():
+                    self._entries |= entries
+                    self._in_order = sorted(self._entries.values())
+                self._revision = revision
+            return self._in_order
 
 
-def _most_usual(rows: list[Record], name: str) -> Any:
-    songs_with: Counter[Any] = Counter()
-    for row in rows:
-        songs_with[getattr(row, name)] += row.songs
-    return min(filter(None, songs_with), key=lambda value: (-songs_with[value], value), default=None)
+def _words(named: Spelling) -> str:
+    return searchable(named["name"], named.get("artist"))
+
+
+def _most_usual(spellings: list[Spelling]) -> Spelling:
+    if len(spellings) == 1:
+        return spellings[0]
+    usual = {}
+    for name in spellings[0]:
+        songs_with: Counter[Any] = Counter()
+        for spelling in spellings:
+            songs_with[spelling[name]] += spelling["songs"]
+        usual[name] = min(
+            ((-count, value) for value, count in songs_with.items() if value), default=(0, None)
+        )[1]
+    return usual | {"songs": sum(spelling["songs"] for spelling in spellings)}
 
 
 _count = func.count().label("songs")

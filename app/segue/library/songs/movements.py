@@ -1,6 +1,7 @@
 """Telling from its title that a song is one movement of a classical work."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 _TEMPO = (
@@ -28,6 +29,7 @@ class Movement(NamedTuple):
     number: int  # 0 where the title gives none
 
 
+@lru_cache(maxsize=2000)
 def movement_of(title: str | None) -> Movement | None:
     """A numeral alone, or a word such as "Adagio" alone, is not enough: pop songs have those too."""
     for part in _PART.finditer(title or ""):

@@ -39,7 +39,7 @@ is_listable = ~(songs.c.hidden | songs.c.withdrawn | songs.c.missing | songs.c.d
 is_listed = is_listable & is_available
 
 
-def is_visible(user_key: int | None) -> ColumnElement[bool]:
+def is_visible(user_key: int | ColumnElement[int] | None) -> ColumnElement[bool]:
     """The songs that exist for a key bound to this listener or, with None, for any other key."""
     if user_key is None:
         return true()
@@ -58,14 +58,19 @@ def no_such_song(song_id: str) -> str:
     return f"There is no song {song_id!r}. Ids are compared exactly; GET /songs?q= searches."
 
 
-def find_songs(db: Connection, ids: Collection[str]) -> dict[str, int]:
+def find_songs(db: Connection, ids: Collection[str], *, visible_to: int | None = None) -> dict[str, int]:
     """Keys by id, deleted songs included."""
-    return dict(_by_id(db, values=list(ids)))
+    if visible_to is None:
+        return dict(_by_id(db, values=list(ids)))
+    return dict(_visible_by_id(db, values=list(ids), viewer=visible_to))
 
 
-@Prepared
-def _by_id(db: Connection) -> Select[str, int]:
+def _with_ids(db: Connection) -> Select[str, int]:
     return select(songs.c.id, songs.c.key).where(among_given(db, songs.c.id))
+
+
+_by_id = Prepared(_with_ids)
+_visible_by_id = Prepared(lambda db: _with_ids(db).where(is_visible(bindparam("viewer"))))
 
 
 def ensure_songs(db: Connection, ids: Collection[str], *, vouched: bool = True) -> dict[str, int]:

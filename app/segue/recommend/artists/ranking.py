@@ -1,10 +1,11 @@
 """Ranking artists and albums by where their songs stand in a long list."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from segue.recommend.lists.schemas import MAX_N, Steering
+from segue.recommend.lists.song_keys import SongKeys
 
 # A song counts half as much at this place as at the top.
 HALVING_PLACE = 5
@@ -16,21 +17,20 @@ def rank_owners(
     user: str | None,
     n: int,
     *,
-    only: Collection[int] | None = None,
+    within: SongKeys | None = None,
     **options: Any,
 ) -> tuple[list[str], str | None]:
     """The ids of the best artists or albums, and the list's `fallback`. `options` are those of `Steering`.
 
-    With seeds, the listener's rules hold but their taste plays no part. `only` narrows it to some song keys.
+    With seeds, the listener's rules hold but their taste plays no part.
     """
     from segue.recommend.lists.service import recommend
 
     seeds = [*options.get("seed_artists", ()), *options.get("seed_albums", ())]
     options |= {"n": min(MAX_N, 5 * n + 50), "max_per_artist": SONGS_PER_ARTIST[field]}
-    answer = recommend(user, Steering.model_construct(**options), only=only, seeds_alone=bool(seeds))
-    return [owner for owner in _by_their_songs(answer["items"], field) if owner not in seeds][:n], answer[
-        "fallback"
-    ]
+    answer = recommend(user, Steering.model_construct(**options), within=within, seeds_alone=bool(seeds))
+    owners = [owner for owner in _by_their_songs(answer["items"], field) if owner not in seeds]
+    return owners[:n], answer["fallback"]
 
 
 def _by_their_songs(items: Sequence[dict[str, Any]], field: str) -> list[str]:

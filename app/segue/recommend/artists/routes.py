@@ -60,7 +60,7 @@ class ArtistMerge(Body):
 def list_artists(caller: CurrentCaller, paging: Paging, q: Text = "") -> Page[Artist]:
     """By name. `q` keeps those whose name has all its words."""
     with reading() as db:
-        return _page(ARTISTS.search(db, caller.user_key, q), paging)
+        return ARTISTS.search(db, caller.user_key, q, paging)
 
 
 @router.get("/albums")
@@ -71,7 +71,7 @@ def list_albums(
     """By name. `q` keeps those that have all its words in their name or their artist's."""
     with reading() as db:
         theirs = [is_by(db, artist)] if artist else []
-        return _page(ALBUMS.search(db, caller.user_key, q, *theirs), paging)
+        return ALBUMS.search(db, caller.user_key, q, paging, *theirs)
 
 
 @router.get("/artists/{artist}")
@@ -131,12 +131,6 @@ def recommend_artists(
 def recommend_albums(user: Id, options: Annotated[Options, Query()], caller: CurrentCaller) -> Ranked[Album]:
     """By the songs on them that the listener has not heard."""
     return _ranked(ALBUMS, user, options, caller)
-
-
-def _page(found: list[Named], paging: Paging) -> Page[Named]:
-    start = paging.cursor or 0
-    end = start + paging.n
-    return Page(items=found[start:end], next_cursor=str(end) if end < len(found) else None)
 
 
 def _like(

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NotRequired, TypedDict
@@ -10,10 +10,9 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 from sqlalchemy import Connection, select
 
+from segue.core.errors import NotFound
 from segue.core.metrics import count_list
 from segue.core.units import DAY_S
-from segue.db.dialect import among
-from segue.db.tables import songs
 from segue.engine import ranking
 from segue.engine.history import last_sitting
 from segue.engine.inputs import NO_SONGS, NONE, By, Floats, History, Ints, Listens, Longs, Mask, Query
@@ -22,12 +21,12 @@ from segue.engine.ratings import LIKED
 from segue.engine.reasons import REASONS
 from segue.engine.settings import SETTINGS
 from segue.engine.signals.tags import Tags
-from segue.library.songs.service import is_visible
+from segue.library.songs.service import find_songs, no_such_song
 from segue.library.songs.vectors import unpack
 from segue.recommend.lists import hooks
 from segue.recommend.lists.cursors import Cursor
 from segue.recommend.lists.listener_plays import Reading, read_listens
-from segue.recommend.lists.pools import check_genres, pool_for, seed_groups
+from segue.recommend.lists.pools import Narrowing, check_genres, pool_for, seed_groups
 from segue.recommend.lists.schemas import ListOptions, ListRequest, NextOptions, PageOptions, Steering
 from segue.recommend.lists.serving_index import ServingIndex
 from segue.recommend.profiles.tables import profiles
@@ -87,15 +86,14 @@ class Draw:
     def answer(
         self,
         cursor: str | None = None,
-        only: Collection[int] | None = None,
         candidates: list[str] | None = None,
         like: tuple[str, By] | None = None,
-        within: Callable[[ServingIndex], Mask] | None = None,
+        within: Narrowing | None = None,
         leave_out: Ints = NO_SONGS,
         radio: bool = False,
         sitting: bool = False,
     ) -> Answer:
-        """`only` (song keys), `candidates` (song ids) and `within` narrow the pool; `leave_out` has rows.
+        """`candidates` (song ids) and `within` narrow the pool; `leave_out` has rows.
 
         `like` asks for a song's similar ones, and `sitting` for what should follow the listener's latest
         songs. A `radio` stays near that song, or the options' seeds, and follows what is played meanwhile.
@@ -103,16 +101,15 @@ class Draw:
         index, options, snapshot = self.index, self.options, self.index.snapshot
         history = self._history(in_order=radio or sitting)
         position = self._position(cursor, history, live=radio or sitting)
-        query = self._query(history, only, position)
-        pool = query.pool or snapshot.everything
-        if within:
-            pool = snapshot.pool(only=pool.passing & within(index))
-        if candidates is not None:
-            pool = snapshot.narrowed(pool, self._rows(candidates))
-        if pool is not query.pool or len(leave_out):
-            query = query._replace(pool=pool, exclude=np.append(query.exclude, leave_out))
+        query = self._query(history, within, position)
+        if candidates is not None and query.pool:
+            query = query._replace(pool=snapshot.narrowed(query.pool, self._rows(candidates)))
+        if len(leave_out):
+            query = query._replace(exclude=np.append(query.exclude, leave_out))
         if like:
             query = query._replace(seeds=self._rows([like[0]]))
+            if not len(query.seeds):
+                raise NotFound(no_such_song(like[0]))
         if radio or sitting:
             query = self._following(query, last_sitting(history.listens), position if radio else None)
         if options.strategy == "hybrid" and (like or radio):
@@ -134,14 +131,12 @@ class Draw:
             "items": items_of(index, page),
         }
 
-    def browsing(self, within: Callable[[ServingIndex], Mask] | None = None) -> Browsing:
-        snapshot, history = self.index.snapshot, self._history(in_order=False)
-        query = self._query(history, None, Cursor(0))
-        if within and query.pool:
-            query = query._replace(pool=snapshot.pool(only=query.pool.passing & within(self.index)))
-        request = ranking.Request(snapshot, history, query)
-        pool, allowed = request.pool, np.zeros_like(request.pool.allowed)
-        allowed[pool.shown(pool.by_popularity[~np.isin(pool.by_popularity, request.banned)])] = True
+    def browsing(self, within: Narrowing | None = None) -> Browsing:
+        history = self._history(in_order=False)
+        request = ranking.Request(self.index.snapshot, history, self._query(history, within, Cursor(0)))
+        pool, allowed = request.pool, request.pool.allowed.copy()
+        allowed[request.banned] = False
+        allowed[pool.stand_ins], allowed[pool.stood_in_for] = allowed[pool.stood_in_for], False
         rows, plays, ratings, skips, played_at, _ = request.history
         liked = (ratings >= LIKED) | ((ratings == 0) & (plays > 0) & (plays >= skips))
         weights = (np.log2(1 + np.maximum(plays, 1)) + np.maximum(ratings - LIKED, 0)).astype(np.float32)
@@ -168,19 +163,22 @@ class Draw:
             seed = secrets.randbits(32) if self.options.shuffle else 0
         return Cursor(seed, since=int(history.listens.at.max(initial=0)) if live else None)
 
-    def _query(self, history: History, only: Collection[int] | None, position: Cursor) -> Query:
+    def _query(self, history: History, within: Narrowing | None, position: Cursor) -> Query:
         options, index, now = self.options, self.index, time.time()
-        exclude = self._rows(options.exclude, report=False)
+        pool, exclude = pool_for(
+            index, options, within, db=self.db, history=history, rules=self.listener.rules
+        )
+        if options.exclude:
+            exclude = np.append(exclude, self._rows(options.exclude, report=False))
         if position.served:
             exclude = np.append(exclude, index.listing.known_rows(position.served))
         if options.not_played_for is not None:
             recent = history.played_at > max(now - options.not_played_for * DAY_S, 0)
             exclude = np.append(exclude, history.songs[recent & (history.songs != NONE)])
-        heard = history.songs[(history.plays + history.ratings > 0) & (history.songs != NONE)]
         query = Query(
             n=options.n,
             strategy=options.strategy,
-            pool=pool_for(index, options, only, db=self.db, heard=heard, rules=self.listener.rules),
+            pool=pool,
             heard=options.heard,
             max_per_artist=options.max_per_artist,
             exclude=exclude,
@@ -223,8 +221,7 @@ class Draw:
     def _rows(self, ids: list[str], *, report: bool = True) -> Ints:
         if not ids:
             return NO_SONGS
-        found = select(songs.c.id, songs.c.key).where(among(self.db, songs.c.id, set(ids)))
-        keys = dict(self.db.execute(found.where(is_visible(self.viewer)) if report else found).all())
+        keys = find_songs(self.db, set(ids), visible_to=self.viewer if report else None)
         rows = self.index.listing.rows_of(np.array([keys.get(song, 0) for song in ids], np.int64))
         if report:
             self.unknown += dict.fromkeys(ids[place] for place in np.flatnonzero(rows == NONE))

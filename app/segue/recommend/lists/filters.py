@@ -1,7 +1,7 @@
 """The filters that every list takes, and the standing rules that hold in all of a listener's lists."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
@@ -10,13 +10,13 @@ from segue.core.song_fields import SoundKind
 from segue.http.fields import Body, Name, Text
 from segue.library.songs.schemas import DayOrMoment, ReleaseDate
 from segue.recommend.lists import labels, masks
-from segue.recommend.lists.masks import Pick, any_label, at_least, at_most, every_label, none_of
+from segue.recommend.lists.masks import Pick, any_label, at_least, at_most, every_label
 
 MAX_NAMES = 50
 MAX_BLOCKED = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Keeps:
     """Makes a field a filter. With its value it is also the key under which its songs are cached."""
 
@@ -25,18 +25,24 @@ class Keeps:
     unless: str | None = None
     # It depends on what the listener has heard.
     personal: bool = False
+    # It names what to keep out, which is usually little.
+    excludes: bool = False
+
+
+def _keeps_out(pick: Pick) -> Keeps:
+    return Keeps(lambda scope, value: ~pick(scope, value), excludes=True)
+
+
+@cache
+def _filters_of(model: type[Body]) -> list[tuple[str, Keeps]]:
+    fields = model.model_fields.items()
+    return [(name, keeps) for name, field in fields for keeps in field.metadata if isinstance(keeps, Keeps)]
 
 
 class Filtering(Body):
     @cached_property
     def in_force(self) -> tuple[tuple[Keeps, Any], ...]:
-        fields = type(self).model_fields.items()
-        values = (
-            (keeps, getattr(self, name))
-            for name, field in fields
-            for keeps in field.metadata
-            if isinstance(keeps, Keeps)
-        )
+        values = ((keeps, getattr(self, name)) for name, keeps in _filters_of(type(self)))
         return tuple(
             (keeps, tuple(value) if isinstance(value, list) else value)
             for keeps, value in values
@@ -64,10 +70,10 @@ def _bound(description: str) -> Any:
 
 Day = Annotated[ReleaseDate, BeforeValidator(_day)]
 Familiarity = Annotated[Literal["all", "known", "new"], Keeps(masks.by_familiarity, "all", personal=True)]
-NotGenre = Annotated[list[Name], Keeps(none_of(any_label(labels.genre)))]
-NotTag = Annotated[list[Name], Keeps(none_of(any_label(labels.tag)))]
-NotArtist = Annotated[list[Text], Keeps(none_of(masks.any_artist))]
-NotAlbum = Annotated[list[Text], Keeps(none_of(masks.any_album))]
+NotGenre = Annotated[list[Name], _keeps_out(any_label(labels.genre))]
+NotTag = Annotated[list[Name], _keeps_out(any_label(labels.tag))]
+NotArtist = Annotated[list[Text], _keeps_out(masks.any_artist)]
+NotAlbum = Annotated[list[Text], _keeps_out(masks.any_album)]
 
 
 class Filters(Filtering):
@@ -109,10 +115,10 @@ class Rule(Filtering):
     not_album: NotAlbum = _names("By id or name.", MAX_BLOCKED)
     not_genre: NotGenre = _names("A song's own genres, or the model's guess.", MAX_BLOCKED)
     not_tag: NotTag = _names("In any case.", MAX_BLOCKED)
-    not_folder: Annotated[list[Text], Keeps(none_of(masks.any_folder))] = _names(
+    not_folder: Annotated[list[Text], _keeps_out(masks.any_folder)] = _names(
         "A scanned folder's name or path."
     )
-    max_duration_s: Annotated[float | None, Keeps(none_of(masks.longer_than))] = _bound(
+    max_duration_s: Annotated[float | None, _keeps_out(masks.longer_than)] = _bound(
         "A song of unknown length passes."
     )
     except_months: list[Annotated[int, Field(ge=1, le=12)]] = Field(

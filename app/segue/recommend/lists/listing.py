@@ -13,6 +13,7 @@ from segue.engine.arrays import map_arrays, padded, save_arrays
 from segue.engine.inputs import NO_SONGS, NONE, Ints, Links, Mask
 from segue.library.songs.vectors import Keys
 from segue.recommend.lists.catalogue import Digests, Facts, Songs
+from segue.recommend.lists.song_keys import SongKeys
 
 
 class Index(NamedTuple):
@@ -71,6 +72,11 @@ class Listing:
         rows = self.rows_of(np.fromiter(keys, np.int64))
         return np.unique(rows[rows != NONE])
 
+    def marked(self, songs: SongKeys) -> Mask:
+        mask, rows = np.zeros(len(self.facts.keys), np.bool_), self.rows_of(songs.keys)
+        mask[rows[rows != NONE]] = True
+        return mask
+
     def cards(self, rows: list[int]) -> list[dict[str, Any]]:
         text, starts, new = self.index.cards.data, self.index.card_starts.data, self.new_cards
         pieces = [new.get(row) or text[starts[row] : starts[row + 1]] for row in rows]
@@ -83,8 +89,9 @@ class Listing:
         starts, ends = (np.searchsorted(self.index.labels, wanted, side) for side in ("left", "right"))
         for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
             mask[self.index.labelled[start:end]] = True
-        mask[self.changed] = False
-        mask[self.new_labels.songs[np.isin(self.new_labels.ids, wanted)]] = True
+        if len(self.changed):
+            mask[self.changed] = False
+            mask[self.new_labels.songs[np.isin(self.new_labels.ids, wanted)]] = True
         return mask
 
     def artists_of(self, rows: Ints) -> Digests:

@@ -15,6 +15,7 @@ from segue.engine.inputs import Floats, Ints, Mask
 from segue.library.songs.artists import artist_meant, read_aliases, read_public_id
 from segue.recommend.lists import labels
 from segue.recommend.lists.listing import Listing
+from segue.recommend.lists.song_keys import SongKeys
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,6 @@ def every_label(label: Callable[[str], int]) -> Pick:
     return lambda scope, names: np.logical_and.reduce(
         [scope.listing.labelled([label(name)]) for name in names]
     )
-
-
-def none_of(pick: Pick) -> Pick:
-    return lambda scope, value: ~pick(scope, value)
 
 
 def _known(scope: Scope, fact: str) -> Floats:
@@ -74,9 +71,7 @@ def any_folder(scope: Scope, folders: Iterable[str]) -> Mask:
     """A folder is given by its name, or by any part of its path."""
     inside = (songs.c.audio.icontains(quote(f"/{folder.strip('/')}/"), autoescape=True) for folder in folders)
     keys = scope.db.scalars(select(songs.c.key).where(songs.c.audio.startswith("file:"), or_(*inside)))
-    mask = np.zeros(len(scope.listing.facts.keys), np.bool_)
-    mask[scope.listing.known_rows(keys)] = True
-    return mask
+    return scope.listing.marked(SongKeys.of(keys.all()))
 
 
 def by_familiarity(scope: Scope, artists: str) -> Mask:

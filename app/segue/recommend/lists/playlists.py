@@ -16,11 +16,12 @@ from segue.http.callers import Caller
 from segue.http.links import audio_link, song_link
 from segue.library.songs.audio import file_of, without_login
 from segue.library.songs.service import is_listed
-from segue.recommend.lists.schemas import Format
+from segue.recommend.lists.schemas import Format, SongList
 
 M3U8 = "audio/x-mpegurl"
 JSPF = "application/jspf+json"
 PLAYLIST_RESPONSES: dict[int | str, dict[str, Any]] = {200: {"content": {M3U8: {}, JSPF: {}}}}
+LIST: dict[str, Any] = {"response_model": SongList, "responses": PLAYLIST_RESPONSES}
 # The fields of a list that a playlist file has no place for.
 PLAYLIST_HEADERS = {
     "X-Next-Cursor": "next_cursor",

@@ -11,10 +11,10 @@ from segue.db.transactions import get_engine, reading
 from segue.http.callers import Caller
 from segue.http.fields import Id
 from segue.http.guard import CurrentCaller, allow, make_router
-from segue.recommend.lists.direct import DirectRoute
-from segue.recommend.lists.playlists import PLAYLIST_RESPONSES, json_reply, list_reply
+from segue.recommend.lists.direct import list_route
+from segue.recommend.lists.playlists import LIST, json_reply, list_reply
 from segue.recommend.lists.privacy import BY_PLAYS
-from segue.recommend.lists.schemas import ListRequest, NextOptions, PageOptions, SimilarOptions, SongList
+from segue.recommend.lists.schemas import ListRequest, NextOptions, PageOptions, SimilarOptions
 
 if TYPE_CHECKING:
     from segue.recommend.lists.draws import Answer
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 router = make_router("Recommendations")
 
 MAPPED_BYTES = 2000 * MEGABYTE
-LIST: dict[str, Any] = {"response_model": SongList, "responses": PLAYLIST_RESPONSES}
 
 
 class _Ranker:
@@ -70,6 +69,7 @@ class _Ranker:
 _ranker = _Ranker()
 
 
+@list_route(router, "/users/{user}/recommendations")
 @allow("read", listeners=True)
 async def recommend_to_listener(
     user: Id, options: Annotated[PageOptions, Query()], request: Request
@@ -80,12 +80,7 @@ async def recommend_to_listener(
     return await run_in_threadpool(_ranker.reply, request, user, options, f"For {user}")
 
 
-router.add_api_route(
-    "/users/{user}/recommendations", recommend_to_listener, route_class_override=DirectRoute, **LIST
-)
-
-
-@router.get("/users/{user}/next", **LIST)
+@list_route(router, "/users/{user}/next")
 @allow("read", listeners=True)
 def next_songs(user: Id, options: Annotated[NextOptions, Query()], request: Request) -> Response:
     """What should follow the songs of the listener's latest sitting. With none, their recommendations."""
@@ -101,12 +96,10 @@ def recommend_for_body(body: ListRequest, caller: CurrentCaller, request: Reques
     return _ranker.reply(request, body.user, body, "Recommendations", candidates=body.candidates)
 
 
-@router.get("/songs/{song}/similar", **LIST)
+@list_route(router, "/songs/{song}/similar")
 @allow("read", listeners=True)
-def similar_songs(
-    song: Id, options: Annotated[SimilarOptions, Query()], caller: CurrentCaller, request: Request
-) -> Response:
+def similar_songs(song: Id, options: Annotated[SimilarOptions, Query()], request: Request) -> Response:
     """The songs most like this one: by sound, by who listens to them, or by both."""
     if options.user is not None:
-        caller.must_be(options.user)
+        request.scope["caller"].must_be(options.user)
     return _ranker.reply(request, options.user, options, f"Like {song}", like=(song, options.by))

@@ -1,6 +1,6 @@
 """Lists of songs, for the routes, for mixes and for search by clip."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -10,16 +10,16 @@ from sqlalchemy import Connection
 from segue.db.transactions import reading
 from segue.engine import ranking, sound
 from segue.engine.compiling import compile_kernels
-from segue.engine.inputs import By, Floats, Mask, Query, Vectors
+from segue.engine.inputs import By, Floats, Ints, Query, Vectors
 from segue.http.callers import Caller
-from segue.library.songs.service import get_song, is_visible
+from segue.library.songs.service import find_songs
 from segue.library.songs.vectors import list_spaces
 from segue.recommend.lists import privacy
 from segue.recommend.lists.catalogue import space_id
 from segue.recommend.lists.current import current
 from segue.recommend.lists.draws import Answer, Browsing, Draw, items_of
 from segue.recommend.lists.listener_plays import read_listener, read_listeners
-from segue.recommend.lists.pools import pool_for
+from segue.recommend.lists.pools import Narrowing, pool_for
 from segue.recommend.lists.schemas import ListOptions
 from segue.recommend.lists.serving_index import ServingIndex
 
@@ -30,10 +30,9 @@ def recommend(
     *,
     caller: Caller | None = None,
     cursor: str | None = None,
-    only: Collection[int] | None = None,
     candidates: list[str] | None = None,
     like: tuple[str, By] | None = None,
-    within: Callable[[ServingIndex], Mask] | None = None,
+    within: Narrowing | None = None,
     seeds_alone: bool = False,
     radio: bool = False,
     sitting: bool = False,
@@ -46,8 +45,6 @@ def recommend(
     viewer = caller.user_key if caller else None
     options = privacy.for_listener(options, viewer)
     with reading() as db:
-        if like:
-            get_song(db, like[0], is_visible(viewer))
         listener = read_listener(db, user or (caller.user if caller else None))
     if seeds_alone or user is None:
         listener = listener._replace(history=listener.history[:, :0])
@@ -56,7 +53,6 @@ def recommend(
         draw = Draw(db, current.level_with(db, listener), user, listener, options, viewer)
         return draw.serve(
             cursor=cursor,
-            only=only,
             candidates=candidates,
             like=like,
             within=within,
@@ -66,9 +62,7 @@ def recommend(
 
 
 @contextmanager
-def browse(
-    user: str | None, options: ListOptions, within: Callable[[ServingIndex], Mask] | None = None
-) -> Iterator[Browsing]:
+def browse(user: str | None, options: ListOptions, within: Narrowing | None = None) -> Iterator[Browsing]:
     """For lists that are not rankings. Every other list waits until the block ends."""
     with reading() as db:
         listener = read_listener(db, user)
@@ -76,6 +70,15 @@ def browse(
         with reading() as db:
             browsing = Draw(db, current.level_with(db, listener), user, listener, options).browsing(within)
         yield browsing
+
+
+@contextmanager
+def looking_up(ids: Sequence[str]) -> Iterator[tuple[ServingIndex, Ints]]:
+    """The index and these songs' rows in it, or NONE. Every other list waits until the block ends."""
+    with current.lock:
+        with reading() as db:
+            index, keys = current.level_with(db, read_listener(db, None)), find_songs(db, ids)
+        yield index, index.listing.rows_of(np.array([keys.get(song, 0) for song in ids], np.int64))
 
 
 def recommend_at_once(db: Connection, user: str, options: ListOptions) -> Answer | None:
@@ -121,6 +124,7 @@ def nearest_to_clip(space: str, embedding: Floats, n: int) -> list[dict[str, Any
         spaces = {space_id(known): clip for known in list_spaces(db) if known.name == space}
         index = current.level_with(db, read_listener(db, None))
         vector = sound.encode(index.snapshot.sound.encoders, spaces, 1)[0]
-        query = Query(n=n, max_per_artist=0, pool=pool_for(index, ListOptions(), None, db=db))
+        pool, barred = pool_for(index, ListOptions(), db=db)
+        query = Query(n=n, max_per_artist=0, pool=pool, exclude=barred)
         nearest = ranking.sounding_like(index.snapshot, vector, query)
         return [item for item in items_of(index, nearest) if item["reason"]["kind"] == "sounds_like"]

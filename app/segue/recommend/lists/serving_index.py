@@ -16,7 +16,7 @@ from segue.core.units import DAY_S
 from segue.db.driver import Prepared
 from segue.db.tables import songs
 from segue.engine.build import build
-from segue.engine.inputs import NONE, Catalogue, Pool, Strategy
+from segue.engine.inputs import NONE, Catalogue, Ints, Pool, Strategy
 from segue.engine.log import Log
 from segue.engine.snapshot import Snapshot
 from segue.engine.stopwatch import Stopwatch
@@ -54,11 +54,13 @@ class ServingIndex:
     last_listen: int  # the key of the last one that the snapshot knows
     # By filter, each with the revision at which it was last found to be right.
     pools: dict[Any, tuple[Pool, int]] = field(default_factory=dict)
+    barred: dict[Any, tuple[Ints | None, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._new_plays = NewPlays(self.last_listen)
         self._trending: NDArray[np.float32] | None = None
         self._trending_as_of: tuple[int, int] | None = None
+        self._newest: tuple[NDArray[np.float64], int] | None = None
         self._find_history_rows()
 
     @classmethod
@@ -127,7 +129,7 @@ class ServingIndex:
         # The engine makes these anew when it gains rows, or when songs move between recordings.
         regrouped = self.snapshot.songs is not before
         if regrouped:
-            self.pools.clear()
+            self.forget_pools()
         if regrouped or not np.array_equal(self.snapshot.songs.available, self.snapshot.everything.passing):
             self.snapshot.everything = self.snapshot.pool()
             self._find_history_rows()
@@ -135,14 +137,24 @@ class ServingIndex:
             self._find_history_rows()
         self.revision = revision
 
+    def forget_pools(self) -> None:
+        self.pools.clear()
+        self.barred.clear()
+
     def scores_for(self, db: Connection, strategy: Strategy) -> NDArray[np.floating] | None:
         """What the strategy ranks by, if the snapshot does not hold it."""
         if strategy == "newest":
+            return self._newest_scores()
+        return self._trending_scores(db) if strategy == "trending" else None
+
+    def _newest_scores(self) -> NDArray[np.float64]:
+        if not self._newest or self._newest[1] != self.revision:
             facts = self.listing.facts
             # In days. Songs of one date come in the order in which they were added, the latest first.
             added = facts.added / DAY_S
-            return np.where(facts.released > 0, facts.released - _EPOCH + added * 1e-6, added)
-        return self._trending_scores(db) if strategy == "trending" else None
+            scores = np.where(facts.released > 0, facts.released - _EPOCH + added * 1e-6, added)
+            self._newest = scores, self.revision
+        return self._newest[0]
 
     def _trending_scores(self, db: Connection) -> NDArray[np.float32] | None:
         """They are the same for everyone, until a play or a song changes them."""

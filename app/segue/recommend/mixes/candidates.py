@@ -1,15 +1,15 @@
 """The ranked songs that a mix chooses from, for one listener or for two."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from segue.engine.inputs import Heard, Mask
+from segue.engine.inputs import Heard
 from segue.recommend.lists.service import recommend
-from segue.recommend.lists.serving_index import ServingIndex
-from segue.recommend.mixes import view
+from segue.recommend.lists.song_keys import NO_KEYS, SongKeys
 from segue.recommend.mixes.ordering import Item
 from segue.recommend.mixes.schemas import MixQuery
+from segue.recommend.mixes.scope import Scope
 
 DEPTH = 500
 # A ranking holds this many times the mix's songs for each artist, so that rotation has some to choose from.
@@ -22,13 +22,12 @@ class Candidates:
 
     users: list[str]
     query: MixQuery
-    scope: Callable[[ServingIndex], Mask]
-    liked: Collection[int] = ()  # song keys
+    scope: Scope
+    liked: SongKeys = NO_KEYS
     fallback: str | None = field(default=None, init=False)
 
     def favourites(self, *, without: Collection[str], among: Collection[str] | None = None) -> list[Item]:
-        def liked(index: ServingIndex) -> Mask:
-            return self.scope(index) & view.with_copies(index, view.marked(index, self.liked))
+        liked = replace(self.scope, copies_of=self.liked)
 
         return self._ranked("only", liked, without, among) if self.liked else []
 
@@ -45,7 +44,7 @@ class Candidates:
     def _ranked(
         self,
         heard: Heard,
-        within: Callable[[ServingIndex], Mask],
+        within: Scope,
         without: Collection[str],
         among: Collection[str] | None,
     ) -> list[Item]:

@@ -12,6 +12,7 @@ from more_itertools import unique_everseen
 
 from segue.engine.inputs import NONE
 from segue.recommend.lists.service import browse
+from segue.recommend.lists.song_keys import NO_KEYS, SongKeys
 from segue.recommend.mixes import view
 from segue.recommend.mixes.candidates import DEPTH, Candidates
 from segue.recommend.mixes.ordering import Item, flowing, is_movement, mostly_classical
@@ -38,7 +39,7 @@ class MixDraw:
 
     def kept(self, ids: list[str], asked: Collection[str] = ()) -> list[Item]:
         """Those of these songs that may still be played. `asked` names options that hold regardless."""
-        scope = replace(self.scope, taste=(), added_within_days=None)
+        scope = replace(self.scope, taste=NO_KEYS, added_since=None)
         lifted = {name: value for name, value in _LIFTED_FOR_KEPT.items() if name not in asked}
         allowed = Candidates(self.users, self.definition.query, scope).still_allowed(ids, **lifted)
         return allowed[: self.definition.query.n]
@@ -123,7 +124,7 @@ class _Choice:
                 )
                 rows = view.rows_of(index, keys.values())
                 offered = zip(keys, np.where(rows == NONE, NONE, codes[rows]).tolist(), strict=True)
-        self.candidates.liked = liked
+        self.candidates.liked = SongKeys.of(list(liked))
         self.memory.played_at = {song: played_at[code] for song, code in offered if code in played_at}
         return int(np.count_nonzero(allowed))
 

@@ -9,8 +9,7 @@ import numpy as np
 from segue.engine.flow import Traits, flowing_order
 from segue.engine.inputs import NONE
 from segue.library.songs.movements import movement_of
-from segue.recommend.lists.schemas import ListOptions
-from segue.recommend.lists.service import browse
+from segue.recommend.lists.service import looking_up
 from segue.recommend.mixes import view
 
 Item = dict[str, Any]
@@ -22,10 +21,8 @@ def flowing(items: Sequence[Item], *, after: str | None = None) -> list[Item]:
     """It begins with the first song or, `after` a song's id, with what best follows that."""
     pieces = _pieces(items)
     ids = [*filter(None, [after]), *(piece[0]["id"] for piece in pieces)]
-    keys = view.keys_of(ids)
-    with browse(None, ListOptions()) as browsing:
-        index, facts = browsing.index, browsing.index.listing.facts
-        rows = view.rows_of(index, (keys.get(song, 0) for song in ids))
+    with looking_up(ids) as (index, rows):
+        facts = index.listing.facts
         if (rows == NONE).any():  # deleted this moment
             return list(items)
         vectors = view.directions(index, view.space_for(index, rows), rows)

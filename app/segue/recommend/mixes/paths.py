@@ -1,6 +1,5 @@
 """The songs that lead from one song to another."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +11,7 @@ from segue.engine.paths import path
 from segue.library.songs.service import get_song, is_listed
 from segue.recommend.lists.draws import Answer, Browsing
 from segue.recommend.lists.service import browse, recommend
+from segue.recommend.lists.song_keys import SongKeys
 from segue.recommend.mixes import view
 from segue.recommend.mixes.ordering import Item
 from segue.recommend.mixes.radio import playable_by
@@ -20,12 +20,12 @@ from segue.recommend.mixes.scope import Scope
 
 
 def find_path(
-    user: str | None, start: str, options: PathOptions, *, only: Collection[int] | None = None
+    user: str | None, start: str, options: PathOptions, *, within: SongKeys | None = None
 ) -> Answer:
-    """From `start` to `options.to`. The filters and `only`, song keys, hold for the songs between them."""
+    """From `start` to `options.to`. The filters and `within` hold for the songs between them."""
     with reading() as db:
         keys = [get_song(db, song, is_listed).key for song in (start, options.to)]
-    scope = replace(playable_by(user, options), on_server=only)
+    scope = replace(playable_by(user, options), on_server=within)
     with browse(user, options, scope) as browsing:
         index = browsing.index
         ends = view.rows_of(index, keys)

@@ -10,9 +10,9 @@ from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page
 from segue.library.songs.directory import get_album, get_artist
 from segue.library.songs.service import get_song, is_visible
+from segue.recommend.lists.direct import list_route
 from segue.recommend.lists.playlists import PLAYLIST_RESPONSES, list_reply
 from segue.recommend.lists.privacy import for_listener
-from segue.recommend.lists.schemas import SongList
 from segue.recommend.mixes import hooks
 from segue.recommend.mixes.filling import current_mixes, fill, filtered, previewed
 from segue.recommend.mixes.schemas import (
@@ -29,7 +29,7 @@ from segue.recommend.mixes.service import Mix, delete_mix, get_mix, list_mixes, 
 
 router = make_router("Mixes")
 
-LIST: dict[str, Any] = {"response_model": SongList, "responses": PLAYLIST_RESPONSES}
+
 RadioQuery = Annotated[RadioOptions, Query()]
 
 
@@ -86,51 +86,55 @@ def remove_mix(user: Id, mix: Id) -> None:
         delete_mix(db, user, mix)
 
 
-@router.get("/songs/{song}/radio", **LIST)
+@list_route(router, "/songs/{song}/radio")
 @allow("read", listeners=True)
-def song_radio(song: Id, options: RadioQuery, caller: CurrentCaller, request: Request) -> Response:
+def song_radio(song: Id, options: RadioQuery, request: Request) -> Response:
     """What to play after this song, heard songs included unless recent. Follow `next_cursor` for more."""
-    with reading() as db:
-        name = get_song(db, song, is_visible(caller.user_key)).title or song
-    return _radio(name, options, caller, request, like=(song, options.by))
+    name = song
+    if options.format != "json":
+        with reading() as db:
+            name = get_song(db, song, is_visible(request.scope["caller"].user_key)).title or song
+    return _radio(name, options, request, like=(song, options.by))
 
 
-@router.get("/artists/{artist}/radio", **LIST)
+@list_route(router, "/artists/{artist}/radio")
 @allow("read", listeners=True)
-def artist_radio(artist: Id, options: RadioQuery, caller: CurrentCaller, request: Request) -> Response:
+def artist_radio(artist: Id, options: RadioQuery, request: Request) -> Response:
     """This artist's songs and songs like them, as a song's radio plays them."""
     with reading() as db:
-        found = get_artist(db, caller.user_key, artist)
-    seeded = SeededRadio(**options.model_dump(exclude_unset=True), seed_artists=[found.id])
-    return _radio(found.name, seeded, caller, request)
+        found = get_artist(db, request.scope["caller"].user_key, artist)
+    return _radio(found.name, _seeded(options, seed_artists=[found.id]), request)
 
 
-@router.get("/albums/{album}/radio", **LIST)
+@list_route(router, "/albums/{album}/radio")
 @allow("read", listeners=True)
-def album_radio(album: Id, options: RadioQuery, caller: CurrentCaller, request: Request) -> Response:
+def album_radio(album: Id, options: RadioQuery, request: Request) -> Response:
     """This album's songs and songs like them, as a song's radio plays them."""
     with reading() as db:
-        found = get_album(db, caller.user_key, album)
-    seeded = SeededRadio(**options.model_dump(exclude_unset=True), seed_albums=[found.id])
-    return _radio(found.name, seeded, caller, request)
+        found = get_album(db, request.scope["caller"].user_key, album)
+    return _radio(found.name, _seeded(options, seed_albums=[found.id]), request)
 
 
-@router.get("/songs/{song}/path", **LIST)
+@list_route(router, "/songs/{song}/path")
 @allow("read", listeners=True)
-def song_path(
-    song: Id, options: Annotated[PathOptions, Query()], caller: CurrentCaller, request: Request
-) -> Response:
+def song_path(song: Id, options: Annotated[PathOptions, Query()], request: Request) -> Response:
     """A list that begins with this song, ends with another, and changes gradually."""
     from segue.recommend.mixes.paths import find_path
 
-    user = _listener(options.user, caller)
+    user = _listener(options.user, caller := request.scope["caller"])
     answer = _placed(user, options, lambda given: find_path(user, song, for_listener(given, caller.user_key)))
     first, *_, last = (item["title"] or item["id"] for item in answer["items"])
     return list_reply(answer, options.format, title=f"{first} to {last}", request=request)
 
 
-def _radio(name: str, options: RadioOptions, caller: Caller, request: Request, **how: Any) -> Response:
+def _seeded(options: RadioOptions, **seeds: list[str]) -> SeededRadio:
+    return SeededRadio.model_validate(options.model_dump(exclude_unset=True) | seeds)
+
+
+def _radio(name: str, options: RadioOptions, request: Request, **how: Any) -> Response:
     from segue.recommend.mixes.radio import radio
+
+    caller = request.scope["caller"]
 
     answer = radio(_listener(options.user, caller), options, caller=caller, **how)
     return list_reply(answer, options.format, title=f"{name} radio", request=request)

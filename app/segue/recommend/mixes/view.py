@@ -23,12 +23,6 @@ def rows_of(index: ServingIndex, keys: Iterable[int]) -> Ints:
     return index.listing.rows_of(np.fromiter(keys, np.int64))
 
 
-def marked(index: ServingIndex, keys: Iterable[int]) -> Mask:
-    mask, rows = np.zeros(len(recordings(index)), np.bool_), rows_of(index, keys)
-    mask[rows[rows != NONE]] = True
-    return mask
-
-
 def sound(index: ServingIndex) -> Floats:
     return index.snapshot.sound.vectors
 
@@ -61,16 +55,17 @@ def recordings(index: ServingIndex) -> Ints:
 
 
 def with_copies(index: ServingIndex, songs: Mask) -> Mask:
-    codes = recordings(index)
-    named = np.zeros(len(codes), np.bool_)
-    named[codes[songs]] = True
-    return named[codes]
+    codes, copies, named = recordings(index), index.snapshot.songs.copies, songs.copy()
+    named[codes[copies[songs[copies]]]] = True
+    named[copies] = named[codes[copies]]
+    return named
 
 
 def liked_among(browsing: Browsing, songs: Mask) -> tuple[Ints, Floats]:
     """One of these songs for each recording that the listener likes, and its weight."""
-    codes = recordings(browsing.index)
-    copy = np.full(len(codes), NONE, np.int32)
-    copy[codes[songs]] = np.flatnonzero(songs)
-    rows = copy[codes[browsing.liked]]
+    codes, copies = recordings(browsing.index), browsing.index.snapshot.songs.copies
+    copy, liked = np.full(len(codes), NONE, np.int32), codes[browsing.liked]
+    for some in (liked[songs[liked]], copies[songs[copies]]):
+        copy[codes[some]] = some
+    rows = copy[liked]
     return rows[rows != NONE], browsing.weights[rows != NONE]

@@ -2,6 +2,7 @@ from sqlalchemy import Connection, select
 
 from segue.db.tables import songs
 from segue.jobs.kinds import Kind
+from segue.recommend.lists.song_keys import NO_KEYS, SongKeys
 from segue.recommend.mixes.targets import PlaylistTarget
 from segue.sources.connections.service import Remote, find_connection, note_failed_job, start_job
 
@@ -11,10 +12,10 @@ FOLDER = Remote("playlists", WRITE_PLAYLISTS, first_pause_s=30, longest_pause_s=
 has_file = songs.c.audio.startswith("file:")
 
 
-def _songs_with_files(db: Connection, user_key: int) -> list[int]:
+def _songs_with_files(db: Connection, user_key: int) -> SongKeys:
     if not find_connection(db, user_key, FOLDER.name):
-        return []
-    return list(db.scalars(select(songs.c.key).where(has_file)))
+        return NO_KEYS
+    return SongKeys.read(db, select(songs.c.key).where(has_file))
 
 
 def _write_soon(db: Connection, user_key: int) -> None:

@@ -13,7 +13,6 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Table, select
 
 from segue.core.errors import NotFound
-from segue.db.integers import Integers, read_integers
 from segue.db.tables import songs
 from segue.db.transactions import reading
 from segue.http.callers import Caller
@@ -24,6 +23,7 @@ from segue.library.songs.credits import credits_of
 from segue.library.songs.service import is_available
 from segue.recommend.artists.ranking import rank_owners
 from segue.recommend.lists.schemas import MAX_N, ListOptions, Steering
+from segue.recommend.lists.song_keys import SongKeys
 from segue.recommend.mixes.schemas import PathOptions
 from segue.sources.connections.tables import connections
 from segue.sources.servers.service import track_ids
@@ -72,7 +72,7 @@ class Library:
     def rows_of(self, table: Table) -> ColumnElement[bool]:
         return (table.c.user_key == self.user_key) & (table.c.kind == self.kind)
 
-    def song_keys(self) -> Integers:
+    def song_keys(self) -> SongKeys:
         # Until a sync has ended, they are still changing.
         return (_song_keys if self.synced_at else _song_keys.__wrapped__)(self)
 
@@ -100,7 +100,7 @@ def similar_tracks(item_id: Text, caller: CurrentCaller, n: Count = 10) -> list[
 
     library = _library_with(links, item_id, caller)
     options, seed = ListOptions(n=min(n, MAX_N), heard="any"), _song_of(library, item_id)
-    answer = recommend(caller.user, options, caller=caller, only=library.song_keys(), like=(seed, "both"))
+    answer = recommend(caller.user, options, caller=caller, within=library.song_keys(), like=(seed, "both"))
     if answer["fallback"] or not (tracks := library.tracks(answer["items"])):
         raise NotFound("Segue knows of no song like this one yet.")
     return tracks
@@ -120,7 +120,7 @@ def path_between_tracks(
 
     library = _library_with(links, start_song_id, caller)
     options = PathOptions(to=_song_of(library, end_song_id), n=min(max(count or max_steps, 2), MAX_N))
-    answer = find_path(caller.user, _song_of(library, start_song_id), options, only=library.song_keys())
+    answer = find_path(caller.user, _song_of(library, start_song_id), options, within=library.song_keys())
     path = library.tracks(answer["items"])
     # Either song may have several tracks.
     path[0].item_id, path[-1].item_id = start_song_id, end_song_id
@@ -148,7 +148,7 @@ def similar_artists_there(
     seeds = [public_id(artist_meant(name, aliases)) for name in dict.fromkeys([names[artist], *parts])]
     steering = {"seed_artists": seeds, "not_artist": seeds, "heard": "any"}
     best, fallback = rank_owners(
-        "artist_ids", caller.user, MOST_ARTISTS, only=library.song_keys(), **steering
+        "artist_ids", caller.user, MOST_ARTISTS, within=library.song_keys(), **steering
     )
     similar = [owner for owner in best if owner in there][:n]
     if fallback or not similar:
@@ -169,7 +169,7 @@ def _add_songs(library: Library, caller: Caller, seeds: list[str], similar: Mapp
         wanted = Steering.model_construct(
             artist=artists, heard="any", n=SONGS_PER_ARTIST * len(similar), **options
         )
-        return list(recommend(caller.user, wanted, caller=caller, only=library.song_keys())["items"])
+        return list(recommend(caller.user, wanted, caller=caller, within=library.song_keys())["items"])
 
     own = library.tracks(songs_by(seeds, max_per_artist=0))
     others = songs_by(list(similar), seed_artists=seeds, max_per_artist=SONGS_PER_ARTIST)
@@ -214,8 +214,6 @@ def _unlisted(remote_id: str) -> NotFound:
 
 
 @lru_cache(maxsize=16)
-def _song_keys(library: Library) -> Integers:
+def _song_keys(library: Library) -> SongKeys:
     with reading() as db:
-        return read_integers(db, select(links.c.song_key).where(library.rows_of(links), links.c.missed == 0))[
-            0
-        ]
+        return SongKeys.read(db, select(links.c.song_key).where(library.rows_of(links), links.c.missed == 0))

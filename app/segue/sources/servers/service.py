@@ -3,19 +3,37 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, and_, delete, exists, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    and_,
+    bindparam,
+    delete,
+    exists,
+    func,
+    or_,
+    select,
+    update,
+)
 
 from segue.db.counting import count
 from segue.db.dialect import among
+from segue.db.driver import Prepared
 from segue.db.tables import Record, songs
 from segue.db.transactions import writing
 from segue.library.listeners.service import ensure_users
+from segue.recommend.lists.song_keys import SongKeys
 from segue.sources.connections.service import Remote, find_connection, save_connection, start_job
 from segue.sources.connections.tables import connections
 from segue.sources.servers.jobs import SYNC
 from segue.sources.servers.protocol import SERVERS, MusicServer
 from segue.sources.servers.tables import links, server_artists
 from segue.sources.servers.tracks import Track
+
+MOST_KEPT = 32
+_of_others: dict[tuple[Any, ...], SongKeys] = {}
 
 
 def remote_for(server: type[MusicServer]) -> Remote:
@@ -67,8 +85,8 @@ def songs_on_servers(user_key: int) -> Select[int]:
     return select(links.c.song_key).where(links.c.user_key == user_key, links.c.missed == 0)
 
 
-def song_keys_on_servers(db: Connection, user_key: int) -> list[int]:
-    return list(db.scalars(songs_on_servers(user_key)))
+def song_keys_on_servers(db: Connection, user_key: int) -> SongKeys:
+    return SongKeys.read(db, songs_on_servers(user_key))
 
 
 def track_ids(db: Connection, theirs: ColumnElement[bool], song_ids: Sequence[str]) -> dict[str, str]:
@@ -85,12 +103,27 @@ def track_ids(db: Connection, theirs: ColumnElement[bool], song_ids: Sequence[st
     return {song: found[song] for song in song_ids if song in found}
 
 
-def songs_of_others(db: Connection, user_key: int) -> list[int]:
-    """The songs that only other listeners' servers have."""
-    theirs = links.alias()
-    mine = exists().where(links.c.song_key == songs.c.key, links.c.user_key == user_key)
-    linked = select(theirs.c.song_key).where(theirs.c.user_key != user_key)
-    return list(db.scalars(select(songs.c.key).where(songs.c.key.in_(linked), is_only_on_servers(), ~mine)))
+def songs_of_others(db: Connection, user_key: int) -> SongKeys:
+    """The songs that only other listeners' servers have, as of the last sync or the last new song."""
+    [(has_server, *as_of)] = _state_of_links(db, user_key=user_key)
+    key = user_key if has_server else 0, *as_of
+    if (found := _of_others.get(key)) is None:
+        theirs = links.alias()
+        mine = exists().where(links.c.song_key == songs.c.key, links.c.user_key == user_key)
+        linked = select(theirs.c.song_key).where(theirs.c.user_key != user_key)
+        query = select(songs.c.key).where(songs.c.key.in_(linked), is_only_on_servers(), ~mine)
+        if len(_of_others) >= MOST_KEPT:
+            _of_others.clear()
+        found = _of_others[key] = SongKeys.read(db, query)
+    return found
+
+
+@Prepared
+def _state_of_links(_db: Connection) -> Select[*tuple[Any, ...]]:
+    is_server = or_(*(connections.c.kind == kind for kind in SERVERS))
+    syncs = func.count(), func.sum(connections.c.user_key), func.max(connections.c.succeeded_at)
+    has_server = exists().where(links.c.user_key == bindparam("user_key"))
+    return select(has_server, select(func.max(songs.c.key)).scalar_subquery(), *syncs).where(is_server)
 
 
 def links_in_reach() -> Select[*tuple[Any, ...]]:
