@@ -5,6 +5,10 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from segue.engine.inputs import Floats, Ints
 from segue.engine.kernel_cache import stamped_by_imports
@@ -23,6 +27,7 @@ _OPTIONS: dict[str, Any] = {
 # A positive float's leading bits sort as the float does. These tell values about 9% apart.
 _BUCKET_SHIFT = 20
 _BUCKETS = 1 << (31 - _BUCKET_SHIFT)
+_CACHE_LINE = 64
 
 
 def kernel(function: _Function) -> _Function:
@@ -45,9 +50,32 @@ def _compiled(function: _Function, **options: Any) -> _Function:
         return cast(_Function, numba.njit(**_OPTIONS | options)(function))
 
 
+def _prefetch_instruction(_typing: Any, address: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        pointer, word = builder.inttoptr(arguments[0], cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type, word, word, word])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], kind)
+        builder.call(prefetch, [pointer, word(0), word(3), word(1)])  # to read, to keep, and data
+
+    return numba.void(numba.intp), emit
+
+
+_prefetch: Any = intrinsic(_prefetch_instruction)
+
+
+@step
+def fetch_rows(array: NDArray[Any], rows: Ints) -> None:
+    """Ask memory for all these rows at once. A loop over scattered songs would wait for each in turn."""
+    start, width = np.intp(array.ctypes.data), array.strides[0]
+    for row in rows:
+        for offset in range(0, width, _CACHE_LINE):
+            _prefetch(start + row * width + offset)
+
+
 @step
 def direction(vectors: Floats, songs: Ints, weights: Floats) -> Floats:
     """The weighted sum of some songs' vectors, scaled to length 1."""
+    fetch_rows(vectors, songs)
     total = np.zeros(vectors.shape[1], np.float32)
     for place in range(len(songs)):
         song, weight = songs[place], weights[place]

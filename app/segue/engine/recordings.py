@@ -82,8 +82,8 @@ class SongFacts(NamedTuple):
     def narrowed(self, pool: Pool, songs: Ints) -> Pool:
         songs = songs[pool.passing[songs]]
         allowed, passing = np.zeros((2, len(pool.allowed)), np.bool_)
-        rows = np.unique(self.recordings[songs])
-        allowed[rows] = passing[songs] = True
+        allowed[self.recordings[songs]] = passing[songs] = True
+        rows = np.flatnonzero(allowed).astype(np.int32)
         by_popularity = rows[np.argsort(-self.audience[rows], kind="stable")]
         return self._pool(allowed, by_popularity, passing, np.sort(songs[self.recordings[songs] != songs]))
 

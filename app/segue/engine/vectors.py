@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segue.engine.inputs import Floats, Ints
-from segue.engine.kernels import direction, dot, kernel
+from segue.engine.kernels import direction, dot, fetch_rows, kernel
 
 UNSCORED = -2.0  # a song with no vector to compare comes after every cosine
 COARSE_ONE = 127
@@ -34,6 +34,7 @@ def pearson_form(vectors: Floats) -> Floats:
 def along(vectors: NDArray[Any], songs: Ints, weights: Floats, among: Ints) -> Floats:
     """How far each of `among` lies along the weighted sum of `songs`."""
     towards = direction(vectors, songs, weights)
+    fetch_rows(vectors, among)
     lengths = np.zeros(len(among), np.float32)
     for place in range(len(among)):
         lengths[place] = dot(vectors, among[place], towards)

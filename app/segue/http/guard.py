@@ -65,6 +65,11 @@ class GuardedRoute(APIRoute):
         in_path = set(self.param_convertors)
         parameters = {field.validation_alias or field.alias for field in get_flat_params(self.dependant)}
 
+        spelled = {name.encode() for name in parameters - in_path}
+
+        def plainly_known(query: bytes) -> bool:
+            return spelled.issuperset(pair.partition(b"=")[0] for pair in query.split(b"&"))
+
         async def guarded(request: Request) -> Response:
             scope = request.scope
             # The middleware left these encoded, so that a slash in an id does not steer the routing.
@@ -78,7 +83,7 @@ class GuardedRoute(APIRoute):
                     caller = await identify(request)
                 scope["caller"] = caller
                 authorise(caller, access, request.path_params.get("user"))
-            if scope["query_string"] and not access.any_parameters:
+            if scope["query_string"] and not (access.any_parameters or plainly_known(scope["query_string"])):
                 _refuse_unknown(set(request.query_params), parameters - in_path)
             if request.method != "GET":
                 length = int(request.headers.get("content-length", 0))

@@ -6,7 +6,7 @@ import numpy as np
 
 from segue.engine.colistening import neighbours
 from segue.engine.inputs import NONE, Floats, Ints
-from segue.engine.kernels import kernel
+from segue.engine.kernels import fetch_rows, kernel
 from segue.engine.settings import SETTINGS
 from segue.engine.signals.base import Candidates, Signal, Taste, Training
 from segue.engine.signals.slots import Reach, damping, fill_roots, slot_of, unmark
@@ -50,6 +50,8 @@ class CoListening(Signal):
 def _reach(
     together: Ints, strengths: Floats, audience: Floats, songs: Ints, weights: Floats, marks: Ints
 ) -> tuple[Ints, Floats, Floats]:
+    fetch_rows(together, songs)
+    fetch_rows(strengths, songs)
     rows = np.zeros(len(songs) * together.shape[1] + 2, np.int32)
     table, used = np.zeros((len(rows), _COLUMNS), np.float32), np.int64(1)
     for place in range(len(songs)):

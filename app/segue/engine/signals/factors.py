@@ -10,7 +10,7 @@ import numpy as np
 
 from segue.engine import colistening
 from segue.engine.inputs import Catalogue, Floats, Ints
-from segue.engine.kernels import direction, dot, kernel
+from segue.engine.kernels import direction, dot, fetch_rows, kernel
 from segue.engine.settings import SETTINGS
 from segue.engine.signals.base import Signal, Taste, Training
 from segue.engine.signals.groups import Albums, Artists
@@ -110,6 +110,7 @@ def _fill(
     factors: Floats, promise: Floats, newness: Floats, songs: Ints, weights: Floats, listed: Ints, out: Floats
 ) -> None:
     taste, broad_length = direction(factors, songs, weights), np.float32(1e-12)
+    fetch_rows(factors, listed)
     for dimension in range(_SETTINGS.broad_rank):
         broad_length += taste[dimension] * taste[dimension]
     for place in range(len(listed)):

@@ -6,7 +6,7 @@ import numpy as np
 
 from segue.engine.colistening import neighbours, weighted
 from segue.engine.inputs import NONE, Catalogue, Floats, Ints, Links
-from segue.engine.kernels import kernel
+from segue.engine.kernels import fetch_rows, kernel
 from segue.engine.settings import SETTINGS
 from segue.engine.signals.base import Taste, Training
 from segue.engine.signals.members import Membership, heaviest_in_group
@@ -117,6 +117,8 @@ def _reach(
                 slot, used = slot_of(of_song[song, column], marks, rows, used)
                 table[slot, _OWN_WEIGHT] += weights[place]
                 table[slot, _OWN_SONGS] += 1
+    fetch_rows(related, rows[:used])
+    fetch_rows(strengths, rows[:used])
     for own in range(1, used):
         group, weight = np.uint32(rows[own]), np.sqrt(table[own, _OWN_WEIGHT])
         for edge in range(related.shape[1]):

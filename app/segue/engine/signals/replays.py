@@ -87,9 +87,8 @@ class Replays(Signal):
         }
         skips = {life: total(listens.skipped * np.exp2(-days / life)) for life in _SKIP_HALF_LIFE_DAYS}
         later = np.arange(len(days), 0, -1, dtype=np.float32)
-        song_days = np.unique(
-            places[played].astype(np.int64) * (_LONG_AGO_DAYS + 1) + days[played].astype(int)
-        )
+        song_days = np.sort(places[played].astype(np.int64) * (_LONG_AGO_DAYS + 1) + days[played].astype(int))
+        song_days = song_days[np.diff(song_days, prepend=-1) > 0]
         days_played = np.bincount(song_days // (_LONG_AGO_DAYS + 1), minlength=count + 1)[1:]
         untimed = np.maximum(history.plays - total(played), 0)
         first = np.zeros(count + 1, np.float32)

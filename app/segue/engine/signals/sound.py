@@ -6,7 +6,7 @@ import numpy as np
 
 from segue.engine import sound
 from segue.engine.inputs import NO_SONGS, NONE, Catalogue, Floats, Ints, Mask, Vectors
-from segue.engine.kernels import kernel
+from segue.engine.kernels import fetch_rows, kernel
 from segue.engine.nearest import nearest
 from segue.engine.relinking import replace_vectors
 from segue.engine.settings import SETTINGS
@@ -108,6 +108,8 @@ class Sound(Signal):
 def _reach(
     alike: Ints, cosines: Floats, newness: Floats, songs: Ints, weights: Floats, marks: Ints
 ) -> tuple[Ints, Floats, Floats]:
+    fetch_rows(alike, songs)
+    fetch_rows(cosines, songs)
     rows = np.zeros(len(songs) * alike.shape[1] + 2, np.int32)
     table, used = np.zeros((len(rows), 1), np.float32), np.int64(1)
     for place in range(len(songs)):

@@ -18,6 +18,7 @@ from segue.recommend.lists.playlists import LIST
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
+QUERIES_KEPT, LONGEST_KEPT = 2000, 500
 _ID = TypeAdapter(Id)
 
 
@@ -34,14 +35,14 @@ def list_route(router: APIRouter, path: str) -> Callable[[Endpoint], Endpoint]:
 def _reader_of(model: type[BaseModel]) -> Callable[[bytes], BaseModel]:
     repeatable = {name for name, field in model.model_fields.items() if get_origin(field.annotation) is list}
 
-    @lru_cache(maxsize=128)
     def read(query_string: bytes) -> BaseModel:
         given = QueryParams(query_string)
         return model.model_validate(
             {name: given.getlist(name) if name in repeatable else given[name] for name in given}
         )
 
-    return read
+    kept = lru_cache(QUERIES_KEPT)(read)
+    return lambda query_string: (kept if len(query_string) <= LONGEST_KEPT else read)(query_string)
 
 
 class _Direct(APIRoute):

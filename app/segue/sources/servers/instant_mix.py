@@ -78,7 +78,7 @@ class Library:
 
     def tracks(self, items: Sequence[Item]) -> list[MixTrack]:
         with reading() as db:
-            ids = track_ids(db, self.rows_of(links), [item["id"] for item in items])
+            ids = track_ids(db, self.user_key, self.kind, [item["id"] for item in items])
         return [
             MixTrack(
                 item_id=ids[item["id"]],

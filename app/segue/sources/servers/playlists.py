@@ -30,7 +30,10 @@ def publish(job: Job, connection: Record, user: str, mixes: Sequence[Mix]) -> in
     server = server_of(connection)
     with reading() as db:
         made = {row.mix: row for row in db.execute(select(playlists).where(of(playlists, connection)))}
-        tracks = {mix.id: list(track_ids(db, of(links, connection), mix.song_ids).values()) for mix in mixes}
+        tracks = {
+            mix.id: list(track_ids(db, connection.user_key, connection.kind, mix.song_ids).values())
+            for mix in mixes
+        }
         some_gone = db.scalar(select(exists().where(of(links, connection), links.c.missed > 0)))
     wanted = [mix for mix in mixes if tracks[mix.id]]
     if connection.failures or some_gone:

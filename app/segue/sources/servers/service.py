@@ -89,8 +89,10 @@ def song_keys_on_servers(db: Connection, user_key: int) -> SongKeys:
     return SongKeys.read(db, songs_on_servers(user_key))
 
 
-def track_ids(db: Connection, theirs: ColumnElement[bool], song_ids: Sequence[str]) -> dict[str, str]:
-    """In order, those of these songs that have one of the links `theirs`, each with its track's id."""
+def track_ids(db: Connection, user_key: int, kind: str, song_ids: Sequence[str]) -> dict[str, str]:
+    """In order, those of these songs that are on a listener's server, each with its track's id."""
+    # `+ 0` has the database go from the few songs to their links, and not read all of the listener's.
+    theirs = (links.c.user_key + 0 == user_key) & (links.c.kind == kind)
     query = select(songs.c.id, links.c.remote_id, links.c.fingerprint).join(
         links, links.c.song_key == songs.c.key
     )
