@@ -73,7 +73,11 @@ class Hybrid:
             self._size = len(pool.by_popularity) + 1
         elif len(found := _scan(snapshot, taste, steering.genres, pool)):
             self._fillers = np.concatenate((found, self._fillers))
-            self._size = max(self._size, _SETTINGS.wider_after_scan * _SETTINGS.size)
+            # A narrow filter leaves the scan's best enough room, and plays say well which those are.
+            if steering.genres is not None or not (
+                _is_narrow(snapshot, pool) and snapshot.songs.audience[found[0]]
+            ):
+                self._size = max(self._size, _SETTINGS.wider_after_scan * _SETTINGS.size)
         self._first = self._next(np.inf)
 
     @property
@@ -133,19 +137,22 @@ class Hybrid:
         return Batch(songs[order], np.minimum(expit(log_odds[order]), ceiling), order + before)
 
 
+def _is_narrow(snapshot: Snapshot, pool: Pool) -> bool:
+    return _SETTINGS.size < len(pool.by_popularity) < len(snapshot.everything.by_popularity) // 2
+
+
 def _scan(snapshot: Snapshot, taste: Taste, genres: Floats | None, pool: Pool) -> Ints:
     """Where the history's neighbour lists cannot be relied on, the best songs of a direct comparison."""
     sound, among = snapshot.sound, pool.by_popularity
     if genres is not None:
         return _best(among, cosines(snapshot.genres.vectors, genres)[among])
-    if _SETTINGS.size < len(among) < len(snapshot.everything.by_popularity) // 2:
+    if _is_narrow(snapshot, pool):
         among = among[: _SETTINGS.scan]  # few neighbours pass a narrow filter
     elif len(sound.unlinked) == 0:
         return NO_SONGS
     elif (sound.neighbours[taste.songs, -1] != NONE).any():
-        among = sound.unlinked[
-            -_SETTINGS.scan :
-        ]  # the history has its neighbours, but none of these is among them
+        # The history has its neighbours, but none of these is among them.
+        among = sound.unlinked[-_SETTINGS.scan :]
         among = among[pool.allowed[among]]
     fit = along(snapshot.factors.coarse, taste.songs, taste.weights, among)
     fit += _SETTINGS.sound_in_scan * along(sound.coarse, taste.songs, taste.weights, among)

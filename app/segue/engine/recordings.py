@@ -81,9 +81,10 @@ class SongFacts(NamedTuple):
 
     def narrowed(self, pool: Pool, songs: Ints) -> Pool:
         songs = songs[pool.passing[songs]]
+        rows = np.sort(self.recordings[songs])
+        rows = rows[np.append(True, rows[1:] != rows[:-1])[: len(rows)]]
         allowed, passing = np.zeros((2, len(pool.allowed)), np.bool_)
-        allowed[self.recordings[songs]] = passing[songs] = True
-        rows = np.flatnonzero(allowed).astype(np.int32)
+        allowed[rows] = passing[songs] = True
         by_popularity = rows[np.argsort(-self.audience[rows], kind="stable")]
         return self._pool(allowed, by_popularity, passing, np.sort(songs[self.recordings[songs] != songs]))
 
@@ -96,7 +97,8 @@ class SongFacts(NamedTuple):
         return self.narrowed(pool, rows)
 
     def _pool(self, allowed: Mask, by_popularity: Ints, passing: Mask, copies: Ints) -> Pool:
-        copies = copies[~passing[self.recordings[copies]]]
+        if not len(copies := copies[~passing[self.recordings[copies]]]):
+            return Pool(allowed, by_popularity, passing)
         rows, first = np.unique(self.recordings[copies], return_index=True)
         return Pool(allowed, by_popularity, passing, rows, copies[first])
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import reduce
+from operator import and_
 from typing import Any
 from urllib.parse import quote
 
@@ -35,9 +37,7 @@ def any_label(label: Callable[[str], int]) -> Pick:
 
 
 def every_label(label: Callable[[str], int]) -> Pick:
-    return lambda scope, names: np.logical_and.reduce(
-        [scope.listing.labelled([label(name)]) for name in names]
-    )
+    return lambda scope, names: reduce(and_, (scope.listing.labelled([label(name)]) for name in names))
 
 
 def _known(scope: Scope, fact: str) -> Floats:
