@@ -1,5 +1,5 @@
 """What a home server costs, idle and while one listener plays, and what a list waits after every song has
-changed: `python -m benchmarks.household [--songs 30000] [--scrobbles 5]`. It takes about 20 minutes."""
+changed: `python -m benchmarks.household [--songs 30000] [--scrobbles 10]`. It takes about 35 minutes."""
 
 import argparse
 import tempfile
@@ -83,5 +83,5 @@ def main(songs, scrobbles):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--songs", type=int, default=30_000)
-    parser.add_argument("--scrobbles", type=int, default=5)
+    parser.add_argument("--scrobbles", type=int, default=10)
     main(**vars(parser.parse_args()))

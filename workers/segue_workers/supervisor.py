@@ -19,6 +19,7 @@ from segue.core.processes import GRACE_S, stop_all, stop_signal
 from segue.core.settings import get_settings
 from segue.db.counting import count
 from segue.db.dialect import upsert_row
+from segue.db.driver import Prepared
 from segue.db.holds import WritesHeld
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
@@ -35,7 +36,7 @@ log = logging.getLogger(__name__)
 TICK_S = 1
 RENEW_S = LEASE_S / 4
 # All that an idle worker asks, four times a second.
-ANY_READY = select(jobs.c.id).where(is_ready()).limit(1)
+any_ready = Prepared(lambda _: select(jobs.c.id).where(is_ready()).limit(1))
 
 Process = subprocess.Popen[bytes]
 
@@ -76,7 +77,7 @@ class Supervisor:
         if not resting:
             return
         with reading() as db:
-            if db.scalar(ANY_READY) is None:
+            if not any_ready(db):
                 return
         for queues, slot in resting.items():
             if first_with_work(queues, self.device):

@@ -12,6 +12,7 @@ from segue.db.tables import state, users
 from segue.db.transactions import writing
 from segue.jobs import service
 from segue.jobs.tables import jobs
+from segue.recommend.profiles.jobs import REBUILD_PROFILES
 from segue.recommend.rebuilds.jobs import REBUILD, REBUILD_WHEN_SETTLED, data_revision, measure_data
 
 
@@ -46,6 +47,14 @@ def queued_after(monkeypatch):
 def test_a_few_plays_refit_profiles_and_many_rebuild(queued_after):
     assert queued_after(1) == ["profiles"]
     assert queued_after(100) == ["rebuild"]
+
+
+def test_profiles_alone_are_refitted_at_most_twice_an_hour(queued_after, monkeypatch):
+    with writing() as db:
+        service.end(db, service.enqueue(db, REBUILD_PROFILES), "succeeded", result={})
+    assert queued_after(1) == []
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 0.6 * HOUR_S)
+    assert queued_after(1) == ["profiles"]
 
 
 @pytest.mark.parametrize("hours", [7, -1], ids=["long enough", "the clock is set back"])

@@ -34,6 +34,8 @@ REST_AFTER_FAILURE_S = 60
 # Lists read each listener and every changed song live, so fewer changes than this share of the songs and
 # plays would teach a new snapshot too little to be worth writing.
 WORTHWHILE_SHARE = 0.005
+# Nor is each such change worth starting a worker's process for, which takes seconds of CPU.
+REFIT_EVERY_S = HOUR_S / 2
 
 
 @dataclass
@@ -43,8 +45,9 @@ class Changes:
     revision: int
     first_at: float
     last_at: float
-    # Set once these changes have been found too few, and have been given to the profiles alone.
+    # When these changes were last found too few, and whether they have been given to the profiles alone.
     too_few_at: float | None = None
+    refitted: bool = False
 
 
 def rebuild_unless_under_way() -> None:
@@ -79,15 +82,23 @@ def _rebuild_when_due(seen: Changes | None) -> Changes | None:
         last = _last_full_rebuild(db)
         if not _has_rested(last):
             return seen
-        worthwhile = _is_worthwhile(db, last)
+        worthwhile, refitted_lately = _is_worthwhile(db, last), _refitted_lately(db)
     if worthwhile:
         rebuild_unless_under_way()
         return None
-    if not seen.too_few_at:
+    if not (seen.refitted or refitted_lately):
         with writing() as db:
             enqueue(db, REBUILD_PROFILES, {"users": None, "method": None, "force": False}, once=True)
+        seen.refitted = True
     seen.too_few_at = now
     return seen
+
+
+def _refitted_lately(db: Connection) -> bool:
+    ended = jobs.c.state == "succeeded", jobs.c.queue == REBUILD_PROFILES.queue
+    alone = jobs.c.kind == REBUILD_PROFILES.name, jobs.c.parent.is_(None)
+    at = db.scalar(select(func.max(jobs.c.finished_at)).where(*ended, *alone))
+    return at is not None and not has_passed(REFIT_EVERY_S, since=at)
 
 
 def _last_full_rebuild(db: Connection) -> Record | None:
