@@ -20,7 +20,7 @@ with tempfile.TemporaryDirectory() as scratch:
         generate(data := Path(scratch))
     plays = data / "plays.tsv"
     runs = [["serving", data], ["serving", data, "--stack", "postgresql"], ["rebuild", data, "--reads"]]
-    runs += [["traffic", data], ["placements", data], ["players"], ["library"]]
+    runs += [["traffic", data], ["placements", data], ["growth"], ["players"], ["library"]]
     runs += [["writes"], ["imports", plays], ["imports"], ["taste_profile", plays, "--more-than", "200"]]
     runs += [["analysis"], ["backlog"], ["profiles"], ["scan"]]
     failed = []

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 from segue.engine import nearest, vectors
 from segue.engine.colistening import neighbours
-from segue.engine.inputs import NONE, Catalogue, History, Links, Query, Strategy
+from segue.engine.inputs import NONE, Catalogue, History, Links, Pool, Query, Strategy
 from segue.engine.kernels import strongest
+from segue.engine.orders import by_score
 from segue.engine.ranking import recommend
 from segue.engine.ratings import LIKED, ratings_from_counts
 from tests.engine.planted import built, history_of, plant
@@ -178,3 +179,14 @@ def test_the_approximate_index_finds_nearly_all_true_neighbours(monkeypatch):
     assert (
         np.mean([np.isin(true, near).mean() for true, near in zip(exact, found[1::40], strict=True)]) >= 0.95
     )
+
+
+@pytest.mark.parametrize("levels", [1, 3, 500, 10**6])
+@pytest.mark.parametrize("share", [0.01, 0.9])
+def test_an_order_by_score_is_the_sorted_pool_however_many_songs_tie(levels, share):
+    rng = np.random.default_rng(0)
+    scores, allowed = rng.integers(levels, size=30_000).astype(np.float32), rng.random(30_000) < share
+    rows = np.flatnonzero(allowed)
+    batches = by_score(scores, Pool(allowed, rows, allowed), banned=rows[:5])
+    expected = rows[5:][np.argsort(-scores[rows[5:]], kind="stable")]
+    assert np.array_equal(np.concatenate([batch.songs for batch in batches]), expected)

@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from segue.engine.inputs import NO_HISTORY, NONE, Catalogue, History, Links, Query
+from segue.engine.inputs import NO_HISTORY, NONE, Catalogue, History, Links, Query, Vectors
 from segue.engine.log import only
 from segue.engine.ranking import recommend, similar
 from segue.engine.reasons import REASONS
 from segue.engine.signals.recipes import SIGNALS
+from segue.engine.vectors import COARSE_ONE
 from tests.engine.planted import built, history_of, plant
 
 KINDS = np.arange(60) % 6
@@ -79,6 +80,18 @@ def test_songs_are_filed_under_exactly_their_latest_artists(changes):
 @pytest.fixture(scope="module")
 def world():
     return plant(artists=20, listeners=300, history=20)
+
+
+def test_the_coarse_vectors_follow_songs_that_change_or_arrive(world):
+    snapshot, rng = built(world.catalogue(), world.plays), np.random.default_rng(0)
+    rows = np.int32([5, len(world.scenes)])
+    for space in (*snapshot.sound.spaces, "another"):
+        width = snapshot.sound.spaces.get(space, [3])[0]
+        given = Vectors(np.int32([0, 1]), rng.standard_normal((2, width), np.float32))
+        snapshot.update(rows, Catalogue(2, spaces={space: given}))
+        for signal in (snapshot.sound, snapshot.factors):
+            assert np.allclose(signal.coarse / COARSE_ONE, signal.vectors, atol=0.51 / COARSE_ONE)
+    assert snapshot.sound.coarse[rows].any(axis=1).all()
 
 
 def test_tags_help_to_place_new_songs(world):

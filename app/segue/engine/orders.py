@@ -1,7 +1,7 @@
 """Rankings as streams of ever larger batches, so that a first page never pays for the whole catalogue."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from segue.engine.snapshot import Snapshot
 from segue.engine.vectors import UNSCORED
 
 _FIRST_BATCH = 256
+_SAMPLE_EVERY = 31
 _GROWTH = SETTINGS.shortlist.growth
 
 
@@ -51,18 +52,27 @@ def by_popularity(snapshot: Snapshot, pool: Pool, banned: Ints, *, varied: bool)
 
 def by_score(scores: NDArray[np.floating], pool: Pool, banned: Ints) -> Iterator[Batch]:
     """Descending order of a score that every song has, with ties in row order."""
-    costs = np.where(pool.allowed, -scores, np.inf)
-    costs[banned] = np.inf
-    left, size = int(np.count_nonzero(costs < np.inf)), _FIRST_BATCH
-    while left:
-        size = min(size, left)
-        edge = np.partition(costs, size - 1)[size - 1]
-        better = np.flatnonzero(costs < edge)
-        songs = np.append(better, np.flatnonzero(costs == edge)[: size - len(better)]).astype(np.int32)
-        songs = songs[np.argsort(costs[songs], kind="stable")]
-        yield Batch.of(songs, scores[songs])
-        costs[songs] = np.inf
-        left, size = left - size, size * _GROWTH
+    free, size = pool.allowed.copy(), _FIRST_BATCH
+    free[banned] = False
+    while free.any():
+        # Enough songs score at least as much as the last of a sample's best, and few score more.
+        sample = scores[::_SAMPLE_EVERY][free[::_SAMPLE_EVERY]]
+        songs = _best(scores, np.flatnonzero(free & (scores > _edge(sample, size))), size)
+        if len(songs) < size:
+            tied = np.flatnonzero(free & (scores == _edge(sample, size)))
+            songs = np.append(songs, tied[: size - len(songs)])
+        yield Batch.of(songs.astype(np.int32), scores[songs])
+        free[songs], size = False, size * _GROWTH
+
+
+def _best(scores: NDArray[np.floating], songs: NDArray[np.intp], size: int) -> NDArray[np.intp]:
+    songs = songs.compress(scores[songs] >= _edge(scores[songs], size))
+    return songs.take(np.argsort(-scores[songs], kind="stable")[:size])
+
+
+def _edge(scores: NDArray[np.floating], size: int) -> Any:
+    """The score in that place, if there are so many."""
+    return np.partition(scores, -size)[-size] if len(scores) >= size else -np.inf
 
 
 def by_sound(snapshot: Snapshot, vector: Floats, song: int, pool: Pool, banned: Ints) -> Iterator[Batch]:

@@ -33,6 +33,21 @@ def test_artists_and_albums_are_found_under_their_usual_spelling(service):
     assert "no album" in refusal(service.get("/albums/loud"), 404)
 
 
+def test_pages_of_artists_follow_each_edit_and_show_a_listener_nothing_hidden(service):
+    for name in "BDFH":
+        service.add_song(name, artist=f"Band {name}", title="Song")
+    first = service.json("/artists", n=2)
+    service.add_song("A", artist="Band A", title="Song")
+    service.add_song("H", artist="Band G", title="Song")
+    assert names(service, "/artists", cursor=first["next_cursor"]) == ["Band F", "Band G"]
+    assert names(service, "/artists", q="band h") == []
+    ok(service.patch("/songs/F", json={"hidden": True}))
+    listener = service.client(service.new_key("read", "u"))
+    assert [artist["name"][-1] for artist in ok(listener.get("/artists"))["items"]] == list("ABDG")
+    for cursor in (first["next_cursor"], "12345"):
+        assert "has gone" in refusal(listener.get("/artists", params={"cursor": cursor}), 422)
+
+
 def test_an_alias_joins_songs_and_listens_past_and_later(service):
     service.add_song("old", artist="Alto Voice", title="Harbour")
     service.add_song("new", artist="A. Voice", title="Harbour")

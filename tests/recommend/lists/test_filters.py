@@ -109,6 +109,36 @@ def test_rules_hold_in_every_list_of_that_listener_and_rest_in_their_season(shop
     assert "not_artists" in refusal(shop.put("/users/u/rules", json={"rules": [{"not_artists": ["A"]}]}), 422)
 
 
+def test_keeping_out_a_few_songs_or_many_follows_edits_and_spares_other_copies(sqlite_service):
+    service, songs = (
+        sqlite_service,
+        {f"s{n}": (f"Artist {n // 2}", f"Song {n}", f"Album {n // 20}") for n in range(80)},
+    )
+    songs["copy"] = "Artist 0", "Song 0", "Hits"
+    table = "".join(f"{song},{','.join(names)}\n" for song, names in songs.items())
+    service.finish(service.post("/imports/songs", files={"file": f"id,artist,title,album\n{table}".encode()}))
+    service.rebuild()
+
+    def missing(rule):
+        ok(service.put("/users/u/rules", json={"rules": [rule]}))
+        found = listed(service, n=100)
+        assert found == listed(service, "/users/other/recommendations", n=100, **rule)
+        assert found == listed(service, "/songs/seed/radio", n=100, user="u")
+        assert len(found & {"s0", "copy"}) <= 1
+        return songs.keys() - found - {"seed"}
+
+    service.add_song("seed", artist="Nobody Else")
+    service.play("u", "seed")
+    service.play("other", "seed")
+    assert missing({"not_artist": ["Artist 0", "Artist 7"]}) == {"s0", "s1", "copy", "s14", "s15"}
+    assert missing({"not_album": ["Hits"]}) == {"copy"}
+    assert missing({"not_album": ["Album 0"]}) == {f"s{n}" for n in range(20)}
+    assert len(missing({"not_tag": ["loud"]})) == 1
+    for song in ("s0", "s5"):
+        ok(service.patch(f"/songs/{song}", json={"tags": ["loud"]}))
+    assert missing({"not_tag": ["loud"]}) == {"s0", "s5"}
+
+
 def test_songs_come_and_go_at_their_times_with_no_write(shop):
     shop.add_song("next-year", released=str(datetime.now(UTC).year + 1))
     shop.rebuild()

@@ -1,4 +1,5 @@
 from tests.harness.service import ok, refusal
+from tests.recommend.placements.test_placements import report
 
 
 def batch(client, *requests, **fields):
@@ -42,3 +43,11 @@ def test_a_bad_request_is_named_and_a_listener_gets_only_their_own(filled):
     assert ok(batch(listener, *requests))["lists"] == singles
     refusal(batch(listener, {"user": "u1"}, {"user": "u2"}), 403)
     refusal(batch(listener, *[{}] * 51), 422)
+
+
+def test_a_batch_that_is_refused_records_none_of_its_lists(filled):
+    ok(filled.put("/placements/shelf", json={}))
+    shelf = {"user": "u1", "placement": "shelf"}
+    refusal(batch(filled, shelf, {"genre": ["jaz"]}), 422)
+    ok(batch(filled, shelf, shelf))
+    assert report(filled, "shelf")["default"]["lists"] == 2

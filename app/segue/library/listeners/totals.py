@@ -48,10 +48,10 @@ def recount(db: Connection, pairs: Collection[Pair], *, locked: bool = False) ->
     others = {(user, copy) for user, song in pairs if song in copies for copy in copies[song]}
     # A phone whose clock runs years ahead must not leave a song "just played" for those years.
     rows = _totals(db, now=time.time(), **_as_rows(db, pairs | others))
-    if echoes := _count_echoes(db, [row[:2] for row in rows if row[5] or row[1] in copies], copies):
+    if echoes := _count_echoes(db, _from_several_sources(rows, copies), copies):
         rows = [(*row[:2], row[2] - echoes[row[:2]], *row[3:]) for row in rows]
     emptied = pairs.difference(row[:2] for row in rows)
-    rows += [(*pair, 0, 0, 0, False) for pair in emptied]
+    rows += [(*pair, 0, 0, 0, None) for pair in emptied]
     upsert(db, plays, dict(zip(_TOTALS, zip(*rows, strict=True), strict=False)), update=_new_totals)
     if first := unplayed.intersection(row[1] for row in rows if row[2]):
         _note_first_plays(db, first)
@@ -78,7 +78,7 @@ def _note_first_plays(db: Connection, song_keys: Collection[int]) -> None:
 
 @Prepared
 def _totals(db: Connection) -> Select[*tuple[Any, ...]]:
-    """`_TOTALS`, echoes included, and whether the pair has listens from several sources."""
+    """`_TOTALS`, echoes included, and the source of the pair's listens, or null if they have several."""
     heard, now = ~listens.c.skipped, bindparam("now", type_=Double)
     latest = func.coalesce(func.max(case((listens.c.at > now, now), else_=listens.c.at)).filter(heard), 0)
     totals = select(
@@ -88,7 +88,7 @@ def _totals(db: Connection) -> Select[*tuple[Any, ...]]:
         func.count().filter(listens.c.skipped),
         # PostgreSQL would round it.
         cast(latest if is_sqlite(db) else func.floor(latest), BigInteger),
-        func.min(listens.c.source) != func.max(listens.c.source),
+        case((func.min(listens.c.source) == func.max(listens.c.source), func.min(listens.c.source))),
     )
     return totals.select_from(_of_pairs(db)).group_by(*listens.c["user_key", "song_key"])
 
@@ -102,6 +102,18 @@ def _new_totals(incoming: Any) -> dict[str, Any]:
 
 def later(first: ColumnElement[int], second: ColumnElement[int]) -> ColumnElement[int]:
     return case((first > second, first), else_=second)
+
+
+def _from_several_sources(totals: list[Any], copies: Mapping[int, list[int]]) -> list[Pair]:
+    """The pairs that may have echoes, which only two sources of one recording make."""
+    by_recording = defaultdict(list)
+    for row in totals:
+        if row[5] is None or row[1] in copies:
+            by_recording[row[0], copies.get(row[1], [row[1]])[0]].append(row)
+    mixed = (
+        rows for rows in by_recording.values() if any(row[5] is None or row[5] != rows[0][5] for row in rows)
+    )
+    return [row[:2] for rows in mixed for row in rows]
 
 
 def _count_echoes(db: Connection, pairs: Collection[Pair], copies: Mapping[int, list[int]]) -> Counter[Pair]:

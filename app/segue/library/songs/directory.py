@@ -106,7 +106,7 @@ class Directory(Generic[Named]):
         by some of their songs, but counted by all. The cursor is the first id of the next page."""
         words, likely, found = search_words(query), self._alphabet(db), list[Named]()
         if paging.cursor is not None:
-            if paging.cursor not in self._entries:
+            if paging.cursor not in self._entries or not self.by_ids(db, user_key, [paging.cursor]):
                 raise Invalid(f"cursor: That {self.noun} has gone. Start from the first page.")
             likely = likely[bisect_left(likely, self._entries[paging.cursor]) :]
         if among:

@@ -15,11 +15,13 @@ from segue.recommend.lists.draws import Answer, Draw
 from segue.recommend.lists.listener_plays import read_listener
 from segue.recommend.lists.privacy import for_listener
 from segue.recommend.lists.schemas import ListRequest
+from segue.recommend.placements.recording import all_or_none
 
 # Other requests get their turn in between.
 LISTS_PER_TURN = 20
 
 
+@all_or_none()
 def draw_batch(requests: Sequence[ListRequest], caller: Caller, *, distinct: bool) -> list[Answer]:
     """Each as `lists.service.recommend` would draw it."""
     answers: list[Answer] = []

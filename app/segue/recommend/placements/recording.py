@@ -5,6 +5,9 @@ import logging
 import random
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import NamedTuple
 
@@ -47,6 +50,7 @@ class Shown(NamedTuple):
 _waiting: list[Shown] = []
 _waiting_by_user: dict[str | None, list[Shown]] = {}
 _lock, _flushing, _arrived = threading.Lock(), threading.Lock(), threading.Event()
+_held: ContextVar[list[Shown] | None] = ContextVar("held", default=None)
 
 
 def first_id_at(moment: float) -> str:
@@ -59,14 +63,33 @@ def record(user: str | None, user_key: int | None, placement: str, variant: str,
     now = time.time()
     list_id = f"{first_id_at(now)}{random.getrandbits(36):09x}"
     shown = Shown(user, user_key, list_id, placement, variant, now, " ".join(map(str, song_keys)))
+    if (held := _held.get()) is None:
+        _queue(shown)
+    else:
+        held.append(shown)
+    return list_id
+
+
+@contextmanager
+def all_or_none() -> Iterator[None]:
+    """Lists that are drawn in the block were shown only if all of it succeeds."""
+    token = _held.set(held := list[Shown]())
+    try:
+        yield
+    finally:
+        _held.reset(token)
+    for shown in held:
+        _queue(shown)
+
+
+def _queue(shown: Shown) -> None:
     with _lock:
         if len(_waiting) < MOST_WAITING:
             _waiting.append(shown)
-            _waiting_by_user.setdefault(user, []).append(shown)
+            _waiting_by_user.setdefault(shown.user, []).append(shown)
         if not _arrived.is_set():
             _start_flusher()
             _arrived.set()
-    return list_id
 
 
 def recent_lists(db: Connection, user: str, user_key: int | None, placement: str) -> list[str]:
