@@ -28,22 +28,25 @@ DEFAULTS = dict.fromkeys(
 
 
 def totals(service):
-    """Seconds of CPU and bytes written so far, ended processes included, and the memory held now."""
-    cpu_s = written = memory = 0
+    """Seconds of CPU and bytes written so far, ended processes included; the memory held now; and the part
+    of that which is not files, and so cannot be reclaimed."""
+    cpu_s = written = memory = anonymous = 0
     for process in service.processes():
         with suppress(psutil.NoSuchProcess):
             cpu_s += sum(process.cpu_times()[:4])
             written += process.io_counters().write_bytes
             memory += process.memory_full_info().pss
-    return cpu_s, written, memory
+            anonymous += sum(part.anonymous for part in process.memory_maps())
+    return cpu_s, written, memory, anonymous
 
 
 def measure(service, name, work):
-    started, (cpu_before, written_before, _) = time.monotonic(), totals(service)
+    started, (cpu_before, written_before, *_) = time.monotonic(), totals(service)
     work()
-    seconds, (cpu_s, written, memory) = time.monotonic() - started, totals(service)
+    seconds, (cpu_s, written, *memory) = time.monotonic() - started, totals(service)
     megabytes_an_hour = (written - written_before) / 1e6 * HOUR_S / seconds
-    print(f"| {name} | {memory / 1e6:.0f} | {(cpu_s - cpu_before) / seconds:.2%} | {megabytes_an_hour:.0f} |")
+    held = " | ".join(f"{part / 1e6:.0f}" for part in memory)
+    print(f"| {name} | {held} | {(cpu_s - cpu_before) / seconds:.2%} | {megabytes_an_hour:.0f} |", flush=True)
 
 
 def scrobble(service, times):
@@ -73,7 +76,8 @@ def main(songs, scrobbles):
         service.settle()
         ok(service.get("/users/user-0/recommendations"))
         time.sleep(IDLE_AFTER_S)
-        print(f"| {songs:,} songs | memory (PSS), MB | of a core | written, MB an hour |\n|---|--:|--:|--:|")
+        print(f"| {songs:,} songs | memory (PSS), MB | not files | of a core | written, MB an hour |")
+        print("|---" + "|--:" * 4 + "|")
         measure(service, "idle", lambda: time.sleep(IDLE_FOR_S))
         measure(service, "a scrobble every 3 minutes", lambda: scrobble(service, scrobbles))
         wait_ms = 1000 * slowest_list_after_renaming(service, data)

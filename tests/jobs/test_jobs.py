@@ -14,10 +14,10 @@ from segue.admin.operations import doctor
 from segue.core import storage
 from segue.core.errors import Invalid, Problem
 from segue.core.units import HOUR_S
-from segue.db.dialect import upsert_row
 from segue.db.holds import WritesHeld, write_hold
 from segue.db.migrate import migrate
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert_row
 from segue.jobs import service
 from segue.jobs.kinds import KINDS, Kind
 from segue.jobs.running import Later

@@ -18,11 +18,11 @@ from segue.core.outages import OUTAGE_ERRORS, describe_outage
 from segue.core.processes import GRACE_S, stop_all, stop_signal
 from segue.core.settings import get_settings
 from segue.db.counting import count
-from segue.db.dialect import upsert_row
 from segue.db.driver import Prepared
 from segue.db.holds import WritesHeld
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert_row
 from segue.jobs import events, service
 from segue.jobs.kinds import Queue, Schedule
 from segue.jobs.tables import is_ready, jobs, workers

@@ -1,15 +1,12 @@
-"""What differs between SQLite and PostgreSQL in connecting, locking and writing many rows."""
+"""What differs between SQLite and PostgreSQL in connecting, locking and passing lists of values."""
 
 import re
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 import orjson
-from more_itertools import sliced
 from sqlalchemy import (
     ARRAY,
     URL,
@@ -27,14 +24,11 @@ from sqlalchemy import (
     create_engine,
     event,
     func,
-    literal_column,
-    null,
     select,
 )
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import OperationalError
 
-from segue.db.driver import Prepared, run_sql
+from segue.db.driver import run_sql
 from segue.db.tables import Json
 
 WRITE_WAIT_S = 30
@@ -42,8 +36,6 @@ WRITE_WAIT_S = 30
 WAL_LIMIT = 64 * 1024 * 1024
 # A page that several commits change is copied from the log once. SQLite's default is after 1,000 pages.
 CHECKPOINT_PAGES = 14_000
-# SQLite takes half as long over each row when one statement has many.
-ROWS_PER_STATEMENT = 50
 # PostgreSQL's advisory locks.
 TURN, NAMES = 0x5E60E, 0x5E60F
 MOMENT_MS = 50
@@ -51,7 +43,6 @@ MOMENT_MS = 50
 POLL_MS = 3
 
 Columns = Mapping[str, Sequence[Any]]
-Update = Collection[str] | Callable[[Any], Mapping[str, Any]]
 
 
 def connect(url: URL) -> Engine:
@@ -168,78 +159,6 @@ def as_rows(db: Connection, columns: Columns) -> dict[str, Any]:
     if is_sqlite(db):
         return {"rows": list(zip(*columns.values(), strict=True))}
     return {f"{name}_list": list(values) for name, values in columns.items()}
-
-
-def upsert(
-    db: Connection,
-    table: Table,
-    columns: Columns,
-    *,
-    update: Update = (),
-) -> int:
-    """Insert many rows, given as one list per column, and say how many were written.
-
-    A row that is already there is skipped, unless `update` names columns to overwrite, or maps the
-    incoming row to the new values. With `update`, the input must not hold one primary key twice.
-    """
-    if not (size := len(next(iter(columns.values())))):
-        return 0
-    # Most of a song's or a listen's columns are empty in every row, and a null is slow to pass.
-    empty = tuple(
-        name for name, values in columns.items() if values[0] is None and values.count(None) == size
-    )
-    given = {name: values for name, values in columns.items() if name not in empty}
-    shape = table, tuple(given), empty, update if callable(update) else tuple(update)
-    if not is_sqlite(db):
-        return _postgresql_upsert(*shape).count(db, **as_rows(db, given))
-    names, statements = _sqlite_upsert(*shape)
-    rows = list(zip(*(_bound(db, table, name, given[name]) for name in names), strict=True))
-    whole = size - size % ROWS_PER_STATEMENT
-    groups = (*sliced(rows[:whole], ROWS_PER_STATEMENT), *sliced(rows[whole:], 1))
-    return sum(run_sql(db, statements[len(group)], list(chain(*group))).rowcount for group in groups)
-
-
-def upsert_row(db: Connection, table: Table, row: Mapping[str, Any], *, update: Collection[str] = ()) -> int:
-    return upsert(db, table, {name: [value] for name, value in row.items()}, update=update)
-
-
-def _bound(db: Connection, table: Table, name: str, values: Sequence[Any]) -> Sequence[Any]:
-    process = table.c[name].type.bind_processor(db.dialect)
-    return list(map(process, values)) if process else values
-
-
-# Both are kept, as making the statement takes longer than writing a few rows.
-@lru_cache(maxsize=256)
-def _sqlite_upsert(
-    table: Table, names: tuple[str, ...], empty: tuple[str, ...], update: Update
-) -> tuple[list[str], dict[int, str]]:
-    """The order of a row's values, and the statement for one row and for many."""
-    row: dict[str, Any] = dict.fromkeys(names, literal_column("?")) | dict.fromkeys(empty, null())
-    insert = _on_conflict(sqlite.insert(table).values(row).inline(), update)
-    one = str(insert.compile(dialect=sqlite.dialect(), compile_kwargs={"literal_binds": True}))
-    many = re.sub(
-        r"(?<=VALUES )\(.*?\)", lambda found: ", ".join([found[0]] * ROWS_PER_STATEMENT), one, count=1
-    )
-    return [name for name in table.c.keys() if name in names], {1: one, ROWS_PER_STATEMENT: many}  # noqa: SIM118
-
-
-@lru_cache(maxsize=256)
-def _postgresql_upsert(
-    table: Table, names: tuple[str, ...], empty: tuple[str, ...], update: Update
-) -> Prepared:
-    arrays = (bindparam(f"{name}_list", type_=_array_of(table.c[name])) for name in names)
-    rows = select(_unnest(names, arrays), *(null().label(name) for name in empty))
-    insert = postgresql.insert(table).from_select((*names, *empty), rows)
-    return Prepared(lambda _: _on_conflict(insert, update))
-
-
-def _on_conflict(insert: Any, update: Update) -> Any:
-    if not update:
-        return insert.on_conflict_do_nothing()
-    changes = (
-        update(insert.excluded) if callable(update) else {name: insert.excluded[name] for name in update}
-    )
-    return insert.on_conflict_do_update(index_elements=insert.table.primary_key, set_=changes)
 
 
 class _Array(TypeDecorator[Any]):

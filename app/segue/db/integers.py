@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, Select, Table, Text, cast, func, select
 
-from segue.db.dialect import is_sqlite, upsert
+from segue.db.dialect import is_sqlite
+from segue.db.upserts import upsert
 
 Integers = NDArray[np.int64]
 

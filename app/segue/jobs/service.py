@@ -9,10 +9,10 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select
 
 from segue.core import storage
 from segue.core.errors import Conflict, NotFound
-from segue.db.dialect import upsert
 from segue.db.holds import hold_writes, write_hold
 from segue.db.tables import Record
 from segue.db.transactions import after_commit
+from segue.db.upserts import upsert
 from segue.jobs import events
 from segue.jobs.kinds import KINDS, Kind, Queue
 from segue.jobs.tables import jobs

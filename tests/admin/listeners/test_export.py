@@ -6,9 +6,9 @@ from sqlalchemy import select
 
 from segue.admin.listeners import export
 from segue.admin.listeners.erasing import PERSONAL_TABLES
-from segue.db.dialect import upsert
 from segue.db.tables import listens, users
 from segue.db.transactions import writing
+from segue.db.upserts import upsert
 from segue.http.tables import keys
 from segue.sources.connections.tables import connections
 from tests.harness.service import ok

@@ -18,10 +18,11 @@ from segue.core import storage
 from segue.core.errors import Conflict, Invalid
 from segue.db.backups import reserve_keys
 from segue.db.counting import count
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.integers import insert_integers
 from segue.db.tables import plays, songs, users
 from segue.db.transactions import reading
+from segue.db.upserts import upsert
 from segue.formats.tabular.archives import DAMAGE, check_unzipped_size
 from segue.jobs.running import Job
 from segue.jobs.service import enqueue

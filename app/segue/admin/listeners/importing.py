@@ -18,9 +18,10 @@ from segue.admin.listeners.export_file import ExportFile
 from segue.admin.listeners.merging import add_rules, rating_unless_rated
 from segue.core.listen import Listen
 from segue.core.values import MAX_COUNT, MAX_DURATION_S
-from segue.db.dialect import among, upsert, upsert_row
+from segue.db.dialect import among
 from segue.db.tables import listens, matches, plays, songs
 from segue.db.transactions import reading
+from segue.db.upserts import upsert, upsert_row
 from segue.formats.tabular.archives import unpacked
 from segue.formats.tabular.batches import TableError
 from segue.http.fields import Id, Moment, Name, Text

@@ -6,8 +6,8 @@ from sqlalchemy import Connection, Table, case, delete, exists, intersect, selec
 
 from segue.admin.listeners.erasing import PERSONAL_TABLES, jobs_of, remove_rows
 from segue.core.errors import Conflict, Invalid
-from segue.db.dialect import upsert
 from segue.db.tables import Record, counts, listens, matches, plays, users
+from segue.db.upserts import upsert
 from segue.http.tables import keys
 from segue.jobs.service import OPEN
 from segue.jobs.tables import jobs

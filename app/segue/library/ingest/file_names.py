@@ -8,9 +8,10 @@ from pathlib import PureWindowsPath
 
 from sqlalchemy import Connection, delete, select, update
 
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.tables import Record, songs
 from segue.db.transactions import reading
+from segue.db.upserts import upsert
 from segue.jobs.running import Job
 from segue.library.analysis.service import analyse_upload
 from segue.library.ingest.repairs import merge_songs

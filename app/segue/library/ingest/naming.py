@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.tables import credits, songs
+from segue.db.upserts import upsert
 from segue.library.listeners.matches import match_again, may_mean
 from segue.library.songs.artists import album_id, read_aliases, write_credits
 from segue.library.songs.credits import Aliases

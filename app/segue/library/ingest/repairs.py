@@ -3,8 +3,9 @@
 from sqlalchemy import Connection, select, update
 
 from segue.core.errors import Invalid
-from segue.db.dialect import among, upsert_row
+from segue.db.dialect import among
 from segue.db.tables import Record, aliases, credits, listens, songs
+from segue.db.upserts import upsert_row
 from segue.library.ingest.naming import identify_again
 from segue.library.listeners.matches import match_again
 from segue.library.songs.artists import read_aliases

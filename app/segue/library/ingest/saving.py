@@ -13,8 +13,9 @@ from sqlalchemy import Connection, delete, select, update
 from segue.core.errors import Invalid
 from segue.core.song_fields import SONG_FIELDS
 from segue.core.values import MAX_TEXT_CHARS
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.tables import Record, credits, songs, vectors
+from segue.db.upserts import upsert
 from segue.library.analysis.service import request_analysis
 from segue.library.analysis.state import forget_analysis
 from segue.library.ingest.naming import NAMING, READ_FOR_NAMES, derived_from_names, follow_names, start_of_day

@@ -11,9 +11,10 @@ from sqlalchemy import Connection, delete, func, select
 from segue.core.errors import NotFound
 from segue.core.listen import Listen
 from segue.core.values import SKIP_UNDER_MS
-from segue.db.dialect import Columns, among, upsert
+from segue.db.dialect import Columns, among
 from segue.db.locks import hold_names_still
 from segue.db.tables import listens
+from segue.db.upserts import upsert
 from segue.jobs.service import enqueue
 from segue.library.listeners.jobs import FINISH_PLAYS
 from segue.library.listeners.matches import Names, OwnMatches, match_names

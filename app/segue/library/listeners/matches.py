@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
-from segue.db.dialect import among, rows_of, upsert_row
+from segue.db.dialect import among, rows_of
 from segue.db.locks import wait_for_new_listens
 from segue.db.tables import Record, listens, matches
+from segue.db.upserts import upsert_row
 from segue.library.listeners.service import lock_users
 from segue.library.listeners.totals import recount
 from segue.library.songs.artists import read_aliases

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, update
 
-from segue.db.dialect import among, upsert_row
+from segue.db.dialect import among
 from segue.db.integers import read_integers
 from segue.db.tables import plays, songs
+from segue.db.upserts import upsert_row
 from segue.engine.ratings import ratings_from_counts
 from segue.library.listeners.schemas import Order, RatedSong
 from segue.library.listeners.service import ensure_users, find_users, touch_users

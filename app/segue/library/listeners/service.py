@@ -6,10 +6,11 @@ from collections.abc import Collection
 from sqlalchemy import Connection, Select, Update, func, select, update
 
 from segue.core.errors import NotFound
-from segue.db.dialect import among_given, upsert
+from segue.db.dialect import among_given
 from segue.db.driver import Prepared
 from segue.db.locks import is_shared
 from segue.db.tables import Record, plays, state, users
+from segue.db.upserts import upsert
 
 
 def get_user(db: Connection, user_id: str) -> Record:

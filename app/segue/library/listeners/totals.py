@@ -20,10 +20,11 @@ from sqlalchemy import (
     select,
 )
 
-from segue.db.dialect import among, as_rows, is_sqlite, rows_given, upsert
+from segue.db.dialect import among, as_rows, is_sqlite, rows_given
 from segue.db.driver import Prepared
 from segue.db.locks import take_turn
 from segue.db.tables import listens, plays
+from segue.db.upserts import upsert
 from segue.jobs.service import enqueue
 from segue.library.listeners.jobs import FINISH_PLAYS, REFRESH_PLAYED
 from segue.library.listeners.pairing import find_echoes

@@ -7,9 +7,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
-from segue.db.dialect import among, rows_of, upsert
+from segue.db.dialect import among, rows_of
 from segue.db.driver import Prepared
 from segue.db.tables import aliases, credits, songs
+from segue.db.upserts import upsert
 from segue.library.songs.credits import Aliases, artist_id, credited_names, credits_of
 from segue.library.songs.identity import Identity
 from segue.library.songs.matching import album_key, digest

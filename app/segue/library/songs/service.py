@@ -18,10 +18,11 @@ from sqlalchemy import (
 )
 
 from segue.core.errors import NotFound
-from segue.db.dialect import among, among_given, upsert
+from segue.db.dialect import among, among_given
 from segue.db.driver import Prepared
 from segue.db.locks import NeedsTurn, take_turn
 from segue.db.tables import Record, closed_catalogue, plays, songs, state
+from segue.db.upserts import upsert
 from segue.library.songs.matching import digest, searchable
 
 _now = bindparam("now", callable_=time.time, type_=Double)

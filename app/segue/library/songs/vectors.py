@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from sqlalchemy import Connection, delete, func, select
 
 from segue.audio.model import ModelInfo
-from segue.db.dialect import among, upsert, upsert_row
+from segue.db.dialect import among
 from segue.db.tables import Record, spaces, vectors
+from segue.db.upserts import upsert, upsert_row
 from segue.library.songs.service import touch_songs
 
 Part = Literal["embedding", "genres"]

@@ -30,7 +30,7 @@ MOST_BARRED, BARRED_SHARE = 2000, 0.1
 SONGS_PER_SEED = 20
 
 Narrowing = SongKeys | Callable[[ServingIndex], Mask]
-"""Pools are kept by it, so equal ones must pick the same songs until a song changes."""
+"""Pools are kept by its hash, which must therefore follow from its value, as a frozen dataclass's does."""
 InForce = tuple[tuple[Keeps, Any], ...]
 Kept = TypeVar("Kept")
 
@@ -55,7 +55,8 @@ def pool_for(
     heard = NO_SONGS
     if any(keeps.personal for keeps, _ in filters):
         heard = history.songs[(history.plays + history.ratings > 0) & (history.songs != NONE)]
-    scope, heard_key = Scope(db, listing, heard), hash(heard.tobytes())
+    # As a hash, so that the keys do not keep whole sets of songs alive.
+    scope, particulars = Scope(db, listing, heard), hash((options.songs, within, heard.tobytes()))
 
     def pool_with(filters: InForce) -> Pool:
         def make(before: Pool | None) -> Pool:
@@ -69,7 +70,7 @@ def pool_for(
             return _pool_of(index, options.songs, passes)
 
         room = min(MOST_POOLS, CACHE_BYTES // (BYTES_PER_SONG * len(listing.facts.keys)))
-        return _kept(index.pools, (options.songs, filters, within, heard_key), index.revision, room, make)
+        return _kept(index.pools, (filters, particulars), index.revision, room, make)
 
     if not (exclusions := tuple(each for each in filters if each[0].excludes)):
         return pool_with(filters), NO_SONGS
@@ -77,7 +78,7 @@ def pool_for(
     shared = pool_with(others)
     barred = _kept(
         index.barred,
-        (options.songs, filters, within, heard_key),
+        (filters, particulars),
         index.revision,
         MOST_POOLS,
         lambda _: _barred(index, shared, _passing(shared.passing, exclusions, scope)),

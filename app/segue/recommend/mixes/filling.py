@@ -14,9 +14,9 @@ from typing import Any
 from sqlalchemy import func, select
 
 from segue.core.errors import Invalid
-from segue.db.dialect import upsert_row
 from segue.db.tables import plays
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert_row
 from segue.jobs.service import any_open
 from segue.jobs.tables import jobs
 from segue.recommend.lists.privacy import for_listener

@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, delete, select
 
 from segue.core.units import DAY_S
-from segue.db.dialect import upsert_row
 from segue.db.tables import Record, listens, plays, songs
+from segue.db.upserts import upsert_row
 from segue.recommend.mixes.tables import mix_draws
 
 DRAWS_KEPT = 100

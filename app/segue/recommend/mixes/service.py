@@ -7,9 +7,9 @@ from typing import Any
 from sqlalchemy import Connection, Text, cast, delete, select
 
 from segue.core.errors import Conflict, Invalid, NotFound
-from segue.db.dialect import upsert_row
 from segue.db.tables import Record
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert_row
 from segue.http.callers import Caller
 from segue.library.listeners.service import ensure_users, find_users
 from segue.library.songs.service import no_such_song

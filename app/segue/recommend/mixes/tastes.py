@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from segue.core.values import one_line
-from segue.db.dialect import upsert_row
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert_row
 from segue.engine.inputs import NONE
 from segue.engine.tastes import centre_of, find_tastes
 from segue.library.listeners.service import find_users

@@ -17,10 +17,11 @@ from sqlalchemy import Connection, Select, bindparam, delete, exists, select
 from segue.core.errors import Unavailable
 from segue.core.outages import OUTAGE_ERRORS
 from segue.core.units import DAY_S, HOUR_S
-from segue.db.dialect import POLL_MS, among, upsert
+from segue.db.dialect import POLL_MS, among
 from segue.db.driver import Prepared
 from segue.db.tables import users
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert
 from segue.jobs.kinds import Schedule
 from segue.library.listeners.service import ensure_users
 from segue.recommend.placements.tables import NOBODY, placements, shown_lists

@@ -6,8 +6,8 @@ from sqlalchemy import delete, select
 
 from segue.core.errors import Invalid
 from segue.core.units import MEGABYTE
-from segue.db.dialect import upsert_row
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert_row
 from segue.http.fields import Id
 from segue.http.guard import CurrentCaller, allow, make_router
 from segue.http.paging import Page

@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.tables import Record, users
+from segue.db.upserts import upsert
 from segue.engine.eda import Method, Profiles
 from segue.library.songs.vectors import pack
 from segue.recommend.profiles.tables import profiles

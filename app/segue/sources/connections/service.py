@@ -10,9 +10,9 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from segue.core.encryption import decrypt, encrypt
 from segue.core.errors import Invalid, NotFound
-from segue.db.dialect import upsert_row
 from segue.db.tables import Record
 from segue.db.transactions import reading
+from segue.db.upserts import upsert_row
 from segue.http.callers import Caller
 from segue.jobs.kinds import Kind
 from segue.jobs.running import Job

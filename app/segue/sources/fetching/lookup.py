@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, Connection, select, update
 
 from segue.core.errors import Problem
 from segue.db.counting import count
-from segue.db.dialect import upsert_row
 from segue.db.tables import Record, songs
 from segue.db.transactions import reading
+from segue.db.upserts import upsert_row
 from segue.jobs.running import Job, Later
 from segue.jobs.waves import wave_size
 from segue.library.analysis.service import request_analysis

@@ -10,8 +10,8 @@ from sqlalchemy import Connection, select
 
 from segue.core.clock import SKEW_S
 from segue.core.units import DAY_S
-from segue.db.dialect import upsert_row
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert_row
 from segue.jobs.running import Later
 from segue.sources.fetching.settings import get_fetch_settings
 from segue.sources.fetching.tables import fetch_turns

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, Table, select
 
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.integers import Integers, insert_integers, read_integers
 from segue.db.tables import counts, plays
+from segue.db.upserts import upsert
 from segue.library.listeners.service import touch_users
 
 

@@ -15,9 +15,10 @@ from sqlalchemy import Connection, select, update
 from segue.audio.errors import AudioError
 from segue.audio.tags import read_tags
 from segue.core.values import name_from_tag
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.tables import Record
 from segue.db.transactions import reading
+from segue.db.upserts import upsert
 from segue.library.songs.audio import file_audio, open_local
 from segue.library.songs.identity import IDENTIFYING
 from segue.sources.scans.folders import is_under, shown

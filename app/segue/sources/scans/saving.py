@@ -7,9 +7,10 @@ from typing import Any
 from more_itertools import sliced
 from sqlalchemy import Connection, delete, exists, func, select, update
 
-from segue.db.dialect import among, rows_of, upsert
+from segue.db.dialect import among, rows_of
 from segue.db.tables import Record, songs
 from segue.db.transactions import reading
+from segue.db.upserts import upsert
 from segue.library.analysis.state import mark_unanalysed
 from segue.library.ingest.saving import save_songs
 from segue.library.songs.audio import file_audio, is_local, upload_of

@@ -15,9 +15,9 @@ from sqlalchemy import select, update
 from segue.core.errors import Invalid, NotFound, Unauthorized, Unavailable
 from segue.core.values import UUID
 from segue.db.counting import count as count_rows
-from segue.db.dialect import upsert_row
 from segue.db.tables import Record, plays, songs
 from segue.db.transactions import reading, writing
+from segue.db.upserts import upsert_row
 from segue.formats.histories.fields import optional_mbid
 from segue.http.fields import Id, Text
 from segue.http.guard import CurrentCaller, allow, make_router

@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
-from segue.db.dialect import upsert
 from segue.db.tables import Record
+from segue.db.upserts import upsert
 from segue.formats.histories.fields import optional_amount, optional_mbid, part
 from segue.formats.histories.listens import ParsedListen
 from segue.sources.connections.service import start_job

@@ -9,8 +9,8 @@ from typing import Any
 from sqlalchemy import Connection, case, exists, func, literal, select, update
 
 from segue.core.units import DAY_S
-from segue.db.dialect import upsert
 from segue.db.tables import Record, listens, plays
+from segue.db.upserts import upsert
 from segue.library.listeners.service import touch_users
 from segue.library.listeners.totals import later, recount
 from segue.library.songs.service import mark_played

@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, case, select
 
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.tables import Record, songs
+from segue.db.upserts import upsert
 from segue.library.analysis.state import mark_unanalysed
 from segue.library.ingest.saving import save_songs
 from segue.library.songs.artists import read_aliases

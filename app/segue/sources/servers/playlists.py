@@ -10,9 +10,9 @@ from sqlalchemy import delete, exists, select
 
 from segue.core.errors import Invalid
 from segue.core.secrets import encryption_secret
-from segue.db.dialect import upsert_row
 from segue.db.tables import Record
 from segue.db.transactions import reading
+from segue.db.upserts import upsert_row
 from segue.jobs.running import Job
 from segue.recommend.mixes.service import Mix
 from segue.sources.servers.protocol import MusicServer, Playlist, Refused, server_of

@@ -8,9 +8,10 @@ from more_itertools import sliced
 from sqlalchemy import Connection, delete, select
 
 from segue.core.clock import has_passed
-from segue.db.dialect import among, upsert
+from segue.db.dialect import among
 from segue.db.tables import Record, songs, users
 from segue.db.transactions import reading
+from segue.db.upserts import upsert
 from segue.jobs.running import Job
 from segue.recommend.mixes.filling import current_playlists
 from segue.sources.connections.http import Away

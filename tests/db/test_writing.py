@@ -23,9 +23,10 @@ from sqlalchemy import (
 )
 from sqlalchemy.exc import IntegrityError
 
-from segue.db.dialect import ROWS_PER_STATEMENT, among, begin_writing, connect, upsert
+from segue.db.dialect import among, begin_writing, connect
 from segue.db.driver import Prepared
 from segue.db.tables import Json
+from segue.db.upserts import ROWS_PER_STATEMENT, upsert
 
 things = Table(
     "things",
