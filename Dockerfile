@@ -4,7 +4,7 @@ WORKDIR /source
 RUN python -m venv /opt/segue
 ENV PATH=/opt/segue/bin:$PATH PIP_NO_CACHE_DIR=1
 COPY . .
-RUN pip install ".[s3]"
+RUN pip install --constraint constraints.txt ".[s3]"
 
 FROM build AS build-gpu
 RUN scripts/use-gpu /opt/segue

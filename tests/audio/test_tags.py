@@ -164,6 +164,14 @@ def test_a_wav_tagged_by_windows(tmp_path, music):
     assert read_tags(path).fields["title"] == "Café"
 
 
+def test_a_tag_that_only_ffmpeg_reads_is_left_out_where_it_is_not_utf8(tmp_path, music):
+    path = written(tmp_path, music, "mka", title="Cafe", artist="Ana Vell")
+    path.write_bytes(path.read_bytes().replace(b"Cafe", "Café".encode("cp1252")))
+    read = read_tags(path)
+    assert (read.fields["title"], read.fields["artist"]) == (None, "Ana Vell")
+    assert "unknown encoding" in read.doubt
+
+
 def test_a_name_too_short_to_tell_its_encoding_is_reported(tmp_path, music):
     garbled = "Зима".encode("cp1251").decode("latin-1")
     assert "tag it again" in read_tags(written(tmp_path, music, "mp3", title=garbled)).doubt

@@ -62,7 +62,7 @@ def open_audio(source: Source) -> Iterator["AudioReader"]:
             raise AudioError("not audio: the file is empty")
         file.seek(0)
         try:
-            container = av.open(_Unnamed(file), "r", container_options=_OPTIONS, metadata_errors="replace")
+            container = av.open(_Unnamed(file), "r", container_options=_OPTIONS)
         except av.FFmpegError as error:
             raise AudioError(
                 "not audio, or in an unsupported format (try MP3, FLAC, Ogg, Opus, M4A, WAV, AIFF or AU)"
@@ -106,7 +106,11 @@ class AudioReader:
         self.rate: int = stream.codec_context.sample_rate
         if self.rate not in SAMPLE_RATES:
             raise AudioError(f"not audio, or damaged: its sample rate is {self.rate} Hz")
-        self.tags = {key.lower(): text for key, text in (stream.metadata | container.metadata).items()}
+        # PyAV keeps bytes that are not UTF-8 as surrogates, which no database or JSON can hold.
+        self.tags = {
+            key.lower(): text.encode(errors="surrogateescape").decode(errors="replace")
+            for key, text in (stream.metadata | container.metadata).items()
+        }
         self._tick = float(stream.time_base or 1 / self.rate)
         self._origin = stream.start_time or 0
         self._packets = self._demux()
@@ -121,7 +125,7 @@ class AudioReader:
             self.measure()
         _check_length(self.duration_s)
         if not guessed and stated > _EXACT_SEEK_SECONDS:
-            container.flags |= Flags.fast_seek.value  # type: ignore[operator]  # PyAV's stub is wrong.
+            container.flags |= Flags.fast_seek.value
 
     def _is_a_guess(self, seconds: float) -> bool:
         """Whether FFmpeg took this length from the first frame's bit rate, as it does where an MP3 is much
