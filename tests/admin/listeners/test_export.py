@@ -68,6 +68,13 @@ def test_it_imports_again_and_counts_nothing_twice(service, stand_in):
             assert listening(service, user) == before
 
 
+def test_plays_that_were_sent_together_with_no_time_all_come_back(service):
+    for _ in range(30):
+        service.play("ana", *["a"] * 20)
+    imported(service, "history", service.get("/users/ana/export").content, user="copy")
+    assert [song["plays"] for song in service.json("/users/copy/export")["songs"]] == [600]
+
+
 def test_an_export_of_the_first_release_imports_and_finds_songs_by_their_names(sqlite_service, tmp_path):
     service, exported = sqlite_service, unpack("full-0002", tmp_path)["replies"]["/users/u1/export"]
     service.add_song("another id", artist="Synthetic 1", title="Étude 1")

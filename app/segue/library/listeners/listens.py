@@ -53,10 +53,11 @@ def record_listens(db: Connection, batch: Sequence[Listen]) -> Recorded:
 
     columns: dict[str, Sequence[Any]] = {name: list(map(attrgetter(name), batch)) for name in _AS_GIVEN}
     # A microsecond between plays keeps their order, and keeps each from passing for a repeat. Writing one
-    # takes longer, so no later play of its listener gets the same time.
-    now = time.time()
+    # takes longer, so no later play of its listener gets the same time. They are whole microseconds, as an
+    # export would round others, some to the same one.
+    now_us = round(time.time() * 1e6)
     columns["at"] = [
-        now + place * 1e-6 if listen.just_now else listen.at for place, listen in enumerate(batch)
+        (now_us + place) / 1e6 if listen.just_now else listen.at for place, listen in enumerate(batch)
     ]
     columns["user_key"] = [user_keys[listen.user] for listen in batch]
     rows: list[tuple[Any, ...]] = []
