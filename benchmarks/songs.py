@@ -43,8 +43,10 @@ def write(path, blocks: np.ndarray | Iterable[np.ndarray], rate=44_100, *, kbps=
     layout = f"{len(blocks[0])}c"
     with av.open(str(path), "w") as file:
         file.metadata.update(tags or {})
-        stream = file.add_stream(codec or _CODECS[path.suffix], rate, layout=layout)
-        stream.bit_rate = kbps * 1000
+        # At a high constant bit rate, the LAME in PyAV's wheels fails on the last frames.
+        options = {"abr": "1"} if path.suffix == ".mp3" else {}
+        stream = file.add_stream(codec or _CODECS[path.suffix], rate, layout=layout, options=options)
+        stream.codec_context.bit_rate = kbps * 1000
         for block in blocks:
             packed = np.ascontiguousarray(block.T, np.float32).reshape(1, -1)
             frame = av.AudioFrame.from_ndarray(packed, format="flt", layout=layout)
