@@ -35,3 +35,17 @@ def test_a_kernel_is_compiled_again_only_after_a_file_that_it_imports_changes(tm
         return subprocess.check_output([sys.executable, "-B", "-c", RUN], cwd=tmp_path, env=env).split()
 
     assert [answer_and_cache_hits(value) for value in (1, 1, 2)] == [[b"1", b"0"], [b"1", b"1"], [b"2", b"0"]]
+
+
+def test_a_server_leaves_compiling_to_a_child(tmp_path):
+    script = """
+from numba.core import event
+from segue.engine.compiling import compile_kernels
+from segue.engine.vectors import along
+
+with event.install_recorder("numba:run_pass") as passes:
+    compile_kernels()
+print(len(passes.buffer), bool(along.stats.cache_hits))
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env).split() == [b"0", b"True"]

@@ -35,6 +35,12 @@ class Child:
         with suppress(BrokenPipeError):
             os.write(self._lifeline, b"!")
 
+    def run(self) -> None:
+        """For a child that ends by itself: release it, and wait."""
+        self.release()
+        self.process.wait()
+        os.close(self._lifeline)
+
     def _start(self) -> None:
         self._started_at = time.monotonic()
         listening_end, self._lifeline = os.pipe()
