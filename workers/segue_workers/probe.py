@@ -1,6 +1,6 @@
 """Load the network once, and print its device: `python -m segue_workers.probe`.
 
-In a process that ends, so that the supervisor never holds ONNX Runtime, torch or a GPU's memory.
+In a process that ends, so that the supervisor never holds the network, torch or a GPU's memory.
 """
 
 import logging
