@@ -44,7 +44,7 @@ def write(path, blocks: np.ndarray | Iterable[np.ndarray], rate=44_100, *, kbps=
     with av.open(str(path), "w") as file:
         file.metadata.update(tags or {})
         # At a high constant bit rate, the LAME in PyAV's wheels fails on the last frames.
-        options = {"abr": "1"} if path.suffix == ".mp3" else {}
+        options = {"abr": "1"} if path.suffix == ".mp3" and kbps >= 128 else {}
         stream = file.add_stream(codec or _CODECS[path.suffix], rate, layout=layout, options=options)
         stream.codec_context.bit_rate = kbps * 1000
         for block in blocks:
